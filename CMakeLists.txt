@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.21)
+project(tpcd VERSION 0.1.0 LANGUAGES C)
+
+option(TPCD_TESTS "Build the tests, if cmocka is installed" ON)
+option(TPCD_WERROR "Treat warnings as errors" OFF)
+set(TPCD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+
+include(cmake/Flags.cmake)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(lib)
+foreach(folder cuda daemon)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(TPCD_TESTS)
+  pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+  if(CMOCKA_FOUND)
+    enable_testing()
+    add_subdirectory(tests)
+  else()
+    message(STATUS "cmocka is not installed: the tests are not built")
+  endif()
+endif()

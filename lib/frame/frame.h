@@ -1,0 +1,40 @@
+/* A time frame as it arrives: its identity, and references to its bytes. Building one touches no page. */
+#pragma once
+
+#include "base/array.h"
+#include "base/bytes.h"
+#include "clustering/labels.h"
+#include "pages/digit.h"
+
+TPCD_BEGIN_C
+
+typedef struct {
+    uint64_t id;
+    uint32_t run;
+    uint32_t first_orbit;
+    uint32_t orbits;      /* 1 to TPCD_MAX_ORBITS */
+    uint64_t creation_ms; /* since 1970; 0 if unknown */
+} tpcd_frame_identity;
+
+/* Pages to be walked by their headers: any number, of any streams, possibly damaged. */
+typedef struct {
+    tpcd_span span;
+    bool mixed_detectors; /* nothing but each page's source field says that it is the TPC's */
+} tpcd_payload;
+
+/* All zero is an empty frame. It holds pages or digits, not both, and borrows their bytes. */
+typedef struct {
+    tpcd_frame_identity identity;
+    TPCD_ARRAY(tpcd_payload) payloads; /* the pages of a stream count as being in this order */
+    const tpcd_digit *digits;          /* unchecked, in any order */
+    size_t digit_count;
+    const tpcd_labels *labels; /* an entry for each digit, or NULL */
+} tpcd_frame;
+
+/* False if memory ran out. */
+bool tpcd_frame_add_pages(tpcd_frame *frame, tpcd_span pages, bool mixed_detectors);
+
+/* Frees the references, not the bytes, and leaves an empty frame. */
+void tpcd_frame_clear(tpcd_frame *frame);
+
+TPCD_END_C

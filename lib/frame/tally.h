@@ -1,0 +1,28 @@
+/* What became of a frame's pages and samples. Every engine gives the same numbers. */
+#pragma once
+
+#include "geometry/geometry.h"
+#include "pages/faults.h"
+
+typedef struct {
+    uint32_t pages; /* ZS pages, empty and rejected ones included */
+    uint32_t faults[TPCD_FAULTS];
+} tpcd_stream_tally;
+
+typedef struct {
+    uint64_t pages; /* decoded + skipped + rejected, unless no product was asked for */
+    uint64_t pages_decoded;
+    uint64_t pages_skipped; /* not the TPC's zero-suppressed data */
+    uint64_t pages_rejected;
+    uint64_t rejected_for[TPCD_FAULTS]; /* pages_rejected, by reason */
+    uint64_t unreadable_bytes;          /* that could not be cut into pages */
+    uint64_t page_gaps;                 /* jumps of the page counter within a heartbeat frame */
+    uint64_t samples;                   /* that reached the cluster finder */
+    uint64_t noisy_pads;
+    uint64_t clusters;
+    uint64_t clusters_lost; /* to the limit for one row */
+    uint64_t faults[TPCD_FAULTS];
+    /* By 2 * CRU + endpoint. Faults of digits count under their sector's first stream, and those that leave
+     * the stream unknown (truncated, rdh, size, cru) under none. */
+    tpcd_stream_tally streams[TPCD_STREAMS];
+} tpcd_tally;

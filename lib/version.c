@@ -1,0 +1,6 @@
+#include "tpcd.h"
+
+const char *tpcd_version(void)
+{
+    return TPCD_VERSION;
+}
