@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tpcd VERSION 0.1.0 LANGUAGES C)
+project(tpcd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TPCD_TESTS "Build the tests, if cmocka is installed" ON)
 option(TPCD_WERROR "Treat warnings as errors" OFF)

@@ -1,1 +1,2 @@
 target_sources(libtpcd PRIVATE faults.c)
+include(encoder.cmake OPTIONAL)
