@@ -1,0 +1,1 @@
+target_sources(libtpcd PRIVATE collisions.c electronics.c simulator.c tracks.c)
