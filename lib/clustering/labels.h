@@ -28,6 +28,9 @@ bool tpcd_label_lists_begin(tpcd_label_lists *lists);
 /* Adds to the last list those labels of an entry that it does not have yet. */
 bool tpcd_label_lists_merge(tpcd_label_lists *lists, const tpcd_labels *source, uint32_t entry);
 
+/* Adds a copy of one of the lists in `source`. */
+bool tpcd_label_lists_copy(tpcd_label_lists *lists, const tpcd_label_lists *source, size_t list);
+
 /* Appends one container that holds all lists of `count` collections, in order. */
 bool tpcd_label_lists_write(const tpcd_label_lists *collections, size_t count, tpcd_bytes *container);
 

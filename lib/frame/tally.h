@@ -1,8 +1,9 @@
 /* What became of a frame's pages and samples. Every engine gives the same numbers. */
 #pragma once
 
-#include "geometry/geometry.h"
-#include "pages/faults.h"
+#include "frame/batch.h"
+
+TPCD_BEGIN_C
 
 typedef struct {
     uint32_t pages; /* ZS pages, empty and rejected ones included */
@@ -26,3 +27,12 @@ typedef struct {
      * the stream unknown (truncated, rdh, size, cru) under none. */
     tpcd_stream_tally streams[TPCD_STREAMS];
 } tpcd_tally;
+
+/* Counts a page that is dropped whole. */
+void tpcd_tally_rejection(tpcd_tally *tally, tpcd_fault fault);
+
+/* Adds a batch that has been decoded. */
+void tpcd_tally_batch(tpcd_tally *tally, const tpcd_batch *batch, const tpcd_page_verdict *verdicts,
+                      const tpcd_findings *findings);
+
+TPCD_END_C

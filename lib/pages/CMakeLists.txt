@@ -1,2 +1,2 @@
-target_sources(libtpcd PRIVATE faults.c)
+target_sources(libtpcd PRIVATE faults.c trigger.c)
 include(encoder.cmake OPTIONAL)

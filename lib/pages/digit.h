@@ -26,3 +26,11 @@ TPCD_INLINE tpcd_fault tpcd_digit_check(const tpcd_digit *digit, const tpcd_geom
         return TPCD_FAULT_TIME;
     return digit->charge >= 0 && digit->charge <= __FLT_MAX__ ? TPCD_NO_FAULT : TPCD_FAULT_CHARGE;
 }
+
+/* Whether `next` is valid and has the time bin and the region of `first`, which is valid. */
+TPCD_INLINE bool tpcd_digit_continues(const tpcd_digit *first, const tpcd_digit *next,
+                                      const tpcd_geometry *geometry, uint32_t valid_bins)
+{
+    return next->time == first->time && tpcd_digit_check(next, geometry, valid_bins) == TPCD_NO_FAULT &&
+           geometry->row_region[next->row] == geometry->row_region[first->row];
+}

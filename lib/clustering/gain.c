@@ -1,0 +1,59 @@
+#include "clustering/gain.h"
+
+#include "geometry/geometry.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+struct tpcd_gain_map {
+    bool per_sector;
+    float factors[];
+};
+
+/* O2 keeps a correction in 16 bits, and its rounding shows in the clusters. */
+static float round_as_stored(float correction)
+{
+    const float steps = 65534, largest = 2;
+    float stored = roundf(fminf(fmaxf(correction, 0), largest) * steps / largest);
+    return largest * stored / steps;
+}
+
+tpcd_gain_map *tpcd_gain_map_new(tpcd_span corrections, tpcd_error *error)
+{
+    const size_t sector_bytes = TPCD_PADS * sizeof(float);
+    if (corrections.size != sector_bytes && corrections.size != TPCD_SECTORS * sector_bytes) {
+        tpcd_error_set(error,
+                       "a gain map has %zu bytes (a float32 for each of a sector's %d pads) or %d times as "
+                       "many, not %zu",
+                       sector_bytes, TPCD_PADS, TPCD_SECTORS, corrections.size);
+        return NULL;
+    }
+    tpcd_gain_map *map = malloc(sizeof *map + corrections.size);
+    if (!map) {
+        tpcd_error_set(error, "out of memory for the gain map");
+        return NULL;
+    }
+    map->per_sector = corrections.size > sector_bytes;
+    memcpy(map->factors, corrections.bytes, corrections.size);
+    for (size_t i = 0; i < corrections.size / sizeof(float); i++) {
+        if (isnan(map->factors[i])) {
+            tpcd_error_set(error, "the gain correction of pad %zu in sector %zu is not a number",
+                           i % TPCD_PADS, i / TPCD_PADS);
+            free(map);
+            return NULL;
+        }
+        map->factors[i] = round_as_stored(map->factors[i]);
+    }
+    return map;
+}
+
+void tpcd_gain_map_destroy(tpcd_gain_map **map)
+{
+    free(*map);
+    *map = NULL;
+}
+
+const float *tpcd_gain_map_sector(const tpcd_gain_map *map, uint32_t sector)
+{
+    return map->factors + (map->per_sector ? sector * TPCD_PADS : 0);
+}

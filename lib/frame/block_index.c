@@ -1,0 +1,121 @@
+#include "frame/block_index.h"
+
+#include <stdlib.h>
+
+/* A stable counting sort, needed only for blocks that came out of order. */
+static bool sort_by_time(tpcd_block_list *list, uint32_t bins)
+{
+    const tpcd_block *blocks = list->blocks.at;
+    size_t count = list->blocks.count, in_order = 1;
+    while (in_order < count && blocks[in_order - 1].time <= blocks[in_order].time)
+        in_order++;
+    if (in_order >= count)
+        return true;
+
+    size_t *place = calloc(bins + 1, sizeof *place);
+    tpcd_block *sorted = reallocarray(NULL, count, sizeof *sorted);
+    if (!place || !sorted) {
+        free(place);
+        free(sorted);
+        return false;
+    }
+    for (size_t i = 0; i < count; i++)
+        place[blocks[i].time + 1]++;
+    for (uint32_t bin = 0; bin < bins; bin++)
+        place[bin + 1] += place[bin];
+    for (size_t i = 0; i < count; i++)
+        sorted[place[blocks[i].time]++] = blocks[i];
+    free(place);
+    free(list->blocks.at);
+    list->blocks.at = sorted;
+    list->blocks.capacity = count;
+    return true;
+}
+
+/* The check hops from header to header, which the hardware's prefetcher does not follow. */
+static void prefetch_page(const tpcd_page *page)
+{
+    for (uint32_t at = 0; at < page->size; at += 64)
+        __builtin_prefetch(page->bytes + at, 0, 2);
+}
+
+bool tpcd_index_endpoint(const tpcd_batch *batch, uint32_t endpoint, tpcd_page_checker *check_page,
+                         tpcd_block_list *list, tpcd_page_verdict *verdicts)
+{
+    uint32_t first = batch->endpoint_start[endpoint], end = batch->endpoint_start[endpoint + 1];
+    if (first == end)
+        return true;
+    size_t full_pages = 0;
+    for (uint32_t i = first; i < end; i++)
+        full_pages += batch->pages[i].size == TPCD_PAGE_BYTES;
+    list->joined = reallocarray(NULL, full_pages + 1, TPCD_JOINED_BYTES);
+    if (!list->joined)
+        return false;
+
+    tpcd_page_check check = {.first_orbit = batch->first_orbit,
+                             .orbits = batch->orbits,
+                             .geometry = tpcd_geometry_get(),
+                             .joined = list->joined};
+    for (uint32_t i = first; i < end; i++) {
+        const tpcd_page *page = &batch->pages[i];
+        if (i + 1 < end)
+            prefetch_page(page + 1);
+        if (!TPCD_RESERVE(&list->blocks, tpcd_page_block_limit(page->size)))
+            return false;
+        check.page = page->bytes;
+        check.next = page->next == TPCD_NO_NEXT_PAGE ? NULL : batch->pages[page->next].bytes;
+        check.blocks = list->blocks.at + list->blocks.count;
+        verdicts[i] = check_page(&check);
+        list->blocks.count += verdicts[i].blocks;
+        check.joined += verdicts[i].joined_bytes;
+    }
+    return sort_by_time(list, tpcd_valid_bins(batch->orbits));
+}
+
+bool tpcd_index_digits(const tpcd_batch *batch, tpcd_block_list lists[TPCD_ENDPOINTS],
+                       tpcd_findings *findings)
+{
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    uint32_t bins = tpcd_valid_bins(batch->orbits);
+    for (uint32_t i = 0; i < batch->digit_count;) {
+        const tpcd_digit *first = &batch->digits[i];
+        tpcd_fault fault = tpcd_digit_check(first, geometry, bins);
+        if (fault != TPCD_NO_FAULT) {
+            findings->digit_faults[fault]++;
+            i++;
+            continue;
+        }
+        uint32_t length = 1, longest = TPCD_MIN(batch->digit_count - i, TPCD_MAX_DIGIT_RUN);
+        while (length < longest && tpcd_digit_continues(first, first + length, geometry, bins))
+            length++;
+        tpcd_block run = {(const uint8_t *)first, (uint32_t)first->time, (uint16_t)length, TPCD_BLOCK_DIGITS,
+                          0};
+        if (!TPCD_APPEND(&lists[2 * geometry->row_region[first->row]].blocks, run))
+            return false;
+        i += length;
+    }
+    for (uint32_t endpoint = 0; endpoint < TPCD_ENDPOINTS; endpoint++)
+        if (!sort_by_time(&lists[endpoint], bins))
+            return false;
+    return true;
+}
+
+size_t tpcd_block_list_find(const tpcd_block_list *list, uint32_t time)
+{
+    size_t low = 0, high = list->blocks.count;
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (list->blocks.at[middle].time < time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+void tpcd_block_list_clear(tpcd_block_list *list)
+{
+    free(list->blocks.at);
+    free(list->joined);
+    *list = (tpcd_block_list){0};
+}

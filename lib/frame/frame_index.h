@@ -1,0 +1,21 @@
+/* Cuts a frame into batches. */
+#pragma once
+
+#include "frame/batch.h"
+#include "frame/frame.h"
+#include "frame/tally.h"
+
+typedef struct {
+    tpcd_batch batches[TPCD_SECTORS];
+    tpcd_page_verdict *verdicts[TPCD_SECTORS]; /* room for one for each page of a batch */
+    tpcd_page *all_pages;
+    tpcd_page_verdict *all_verdicts;
+    tpcd_digit *sorted_digits; /* only if the frame's are not sector after sector */
+    uint32_t *sorted_entries;
+} tpcd_frame_index;
+
+/* Walks the frame's pages, or deals out its digits. The index and the tally must be zero; the tally gets the
+ * pages and what is lost here. False if memory ran out. Clear the index either way. */
+bool tpcd_frame_index_build(tpcd_frame_index *index, const tpcd_frame *frame, tpcd_tally *tally);
+
+void tpcd_frame_index_clear(tpcd_frame_index *index);
