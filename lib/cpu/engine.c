@@ -1,0 +1,77 @@
+#include "cpu/engine.h"
+
+#include "cpu/sector.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    tpcd_engine base;
+    tpcd_cpu_resources resources;
+    uint32_t threads;
+} cpu_engine;
+
+static const tpcd_cpu_kernels *kernels_for(tpcd_isa isa)
+{
+#ifdef __x86_64__
+    if (isa != TPCD_ISA_PORTABLE && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt"))
+        return &tpcd_kernels_avx2;
+#endif
+    return isa == TPCD_ISA_AVX2 ? NULL : &tpcd_kernels_portable;
+}
+
+bool tpcd_cpu_has_isa(tpcd_isa isa)
+{
+    return kernels_for(isa) != NULL;
+}
+
+static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
+{
+    return tpcd_cpu_sector_start(&((cpu_engine *)engine)->resources, job);
+}
+
+static void emit(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records)
+{
+    (void)engine;
+    tpcd_cpu_sector_emit(job, records);
+}
+
+static void destroy(tpcd_engine *engine)
+{
+    cpu_engine *self = (cpu_engine *)engine;
+    for (uint32_t worker = 0; worker < self->threads; worker++)
+        for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
+            free(self->resources.workspaces[worker].rows[row].at);
+    tpcd_host_release(engine, self->resources.workspaces, self->threads * sizeof(tpcd_workspace));
+    free(self);
+}
+
+tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_pool *pool, tpcd_error *error)
+{
+    const tpcd_cpu_kernels *kernels = kernels_for(options->isa);
+    if (!kernels) {
+        tpcd_error_set(error, "this processor has no AVX2; set engine.isa to auto or portable");
+        return NULL;
+    }
+    uint32_t threads = tpcd_pool_size(pool);
+    cpu_engine *self = malloc(sizeof *self);
+    /* Fresh pages are zero, and each worker is the first to touch its own, which keeps them near its core. */
+    tpcd_workspace *workspaces = self ? tpcd_host_allocate(NULL, threads * sizeof *workspaces) : NULL;
+    if (!workspaces) {
+        free(self);
+        tpcd_error_set(error, "out of memory for the cpu engine's %u threads", threads);
+        return NULL;
+    }
+    *self = (cpu_engine){.base = {.name = "cpu",
+                                  .find_clusters = find_clusters,
+                                  .emit = emit,
+                                  .allocate = tpcd_host_allocate,
+                                  .release = tpcd_host_release,
+                                  .destroy = destroy},
+                         .resources = {pool, kernels, workspaces},
+                         .threads = threads};
+    snprintf(self->base.description, sizeof self->base.description, "%s, %u thread%s", kernels->name, threads,
+             threads == 1 ? "" : "s");
+    return &self->base;
+}

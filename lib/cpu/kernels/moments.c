@@ -1,0 +1,223 @@
+/* Peaks to clusters, one peak to a lane. This is clustering/rules.h in vectors, operation for operation. */
+#include "cpu/kernels/steps.h"
+
+#include "clustering/rules.h"
+
+enum { SPAN = TPCD_CLUSTER_SPAN, MIDDLE = SPAN / 2 };
+
+/* What 16 bits can say of a vector of peaks. The indexes are [time][pad]. */
+typedef struct {
+    words shares[SPAN][SPAN]; /* 0 for a cell that is not part of the cluster */
+    words charge, flags;
+    words is_left, is_right; /* at an edge, by the edge rule */
+} peak_cells;
+
+/* Turns one line of the waiting windows into a vector for each cell and each cell's claims. */
+TPCD_INLINE void transpose_line(const int16_t *windows, words values[SPAN], words claims[SPAN])
+{
+    words rows[8], mixed[8];
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        rows[i] = load_words(windows + i * LANES);
+    UNROLLED
+    for (int round = 0; round < 3; round++) {
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            mixed[2 * i] = interleave_low(rows[i], rows[i + 4]);
+            mixed[2 * i + 1] = interleave_high(rows[i], rows[i + 4]);
+        }
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            rows[i] = mixed[i];
+    }
+    UNROLLED
+    for (int pad = 0; pad < SPAN; pad++) {
+        unsigned_words pair = (unsigned_words)rows[SPAN + pad / 2];
+        values[pad] = rows[pad];
+        claims[pad] = (words)(pad % 2 ? pair >> 8 : pair & 0xFF);
+    }
+}
+
+TPCD_INLINE int toward_peak(int index)
+{
+    return MIDDLE + tpcd_sign(index - MIDDLE);
+}
+
+static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_settings *settings,
+                          peak_cells *cells)
+{
+    /* Inner cells first, since they decide about those behind them. */
+    static const int order[SPAN] = {2, 1, 3, 0, 4};
+    int16_t threshold = (int16_t)(TPCD_CHARGE_SCALE * settings->inner_threshold);
+    words split_in_pad = {0}, split_in_time = {0};
+    UNROLLED
+    for (int i = 0; i < SPAN; i++) {
+        int time = order[i];
+        words values[SPAN], claims[SPAN];
+        transpose_line(waiting->windows[time], values, claims);
+        UNROLLED
+        for (int j = 0; j < SPAN; j++) {
+            int pad = order[j];
+            words value = values[pad], peaks = claims[pad] >> 4;
+            if (toward_peak(time) != time || toward_peak(pad) != pad) {
+                words is_part = (claims[pad] < TPCD_NEAR_CLAIM) &
+                                (cells->shares[toward_peak(time)][toward_peak(pad)] > threshold);
+                value &= is_part;
+                peaks = claims[pad] & is_part;
+            }
+            cells->shares[time][pad] = divide_small(value >> 1, peaks);
+            words is_split = (peaks > 1) & (value > 0);
+            if (pad != MIDDLE)
+                split_in_pad -= is_split;
+            if (time != MIDDLE)
+                split_in_time -= is_split;
+        }
+    }
+    cells->charge = cells->shares[MIDDLE][MIDDLE]; /* no other peak is near a peak */
+    cells->flags = ((split_in_pad >= (int16_t)settings->min_split) & TPCD_SPLIT_IN_PAD) |
+                   ((split_in_time >= (int16_t)settings->min_split) & TPCD_SPLIT_IN_TIME);
+}
+
+static void apply_edge_rule(const tpcd_waiting_peaks *waiting, tpcd_edge_rule rule, peak_cells *cells)
+{
+    words from_left = load_words(waiting->pad), from_right = load_words(waiting->row_pads) - 1 - from_left;
+    cells->is_left = from_left == 0;
+    cells->is_right = from_right == 0;
+    if (rule != TPCD_EDGE_OUTERMOST) {
+        int16_t least = rule == TPCD_EDGE_TWO_PADS ? TPCD_CHARGE_SCALE : 0;
+        cells->is_left |= (from_left == 1) & (cells->shares[MIDDLE][MIDDLE - 1] >= least);
+        cells->is_right |= (from_right == 1) & (cells->shares[MIDDLE][MIDDLE + 1] >= least);
+    }
+    cells->flags |= (cells->is_left | cells->is_right) & TPCD_AT_EDGE;
+}
+
+/* From here on the numbers need 32 bits, so the even lanes (half 0) and the odd ones (half 1) take turns. */
+TPCD_INLINE ints widen(words vector, int half)
+{
+    return (ints)(half ? (unsigned_ints)vector >> 16 : (unsigned_ints)vector & 0xFFFF);
+}
+
+TPCD_INLINE floats to_floats(ints vector)
+{
+    return __builtin_convertvector(vector, floats);
+}
+
+/* Four shares still fit 16 bits without a sign. */
+TPCD_INLINE ints sum_five(const words *shares, int stride, int half)
+{
+    unsigned_words four = {0};
+    UNROLLED
+    for (int i = 0; i < 4; i++)
+        four += (unsigned_words)shares[i * stride];
+    return widen((words)four, half) + widen(shares[4 * stride], half);
+}
+
+typedef struct {
+    floats mean, sigma;
+} distribution;
+
+TPCD_INLINE distribution describe(const ints sums[SPAN], floats charge)
+{
+    floats mean = to_floats(sums[3] - sums[1] + 2 * (sums[4] - sums[0])) / charge;
+    floats mean_square = to_floats(sums[3] + sums[1] + 4 * (sums[4] + sums[0])) / charge;
+    return (distribution){mean, square_root(mean_square - mean * mean)};
+}
+
+TPCD_INLINE unsigned_ints pack(floats value, float scale)
+{
+    floats scaled = value * scale;
+    ints whole = __builtin_convertvector(scaled, ints);
+    return (unsigned_ints)(whole - (scaled - to_floats(whole) >= 0.5f));
+}
+
+/* The three words of each cluster's record, and whether it is cut. */
+typedef struct {
+    unsigned_ints time_and_flags, pad_and_widths, charges;
+    ints is_cut;
+} packed_clusters;
+
+TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *cells, int half)
+{
+    const tpcd_cluster_settings *settings = pass->tile->settings;
+    const tpcd_waiting_peaks *waiting = &pass->workspace->waiting;
+    ints by_pad[SPAN], by_time[SPAN], total = {0};
+    UNROLLED
+    for (int i = 0; i < SPAN; i++) {
+        by_pad[i] = sum_five((const words *)cells->shares + i, SPAN, half);
+        by_time[i] = sum_five(cells->shares[i], 1, half);
+        total += by_pad[i];
+    }
+    total -= total == 0; /* only in a lane without a peak */
+    distribution across = describe(by_pad, to_floats(total)), along = describe(by_time, to_floats(total));
+    floats peak_pad = to_floats(widen(load_words(waiting->pad), half)), pad = across.mean + peak_pad;
+    floats time = along.mean + to_floats(widen(load_words(waiting->time), half) + pass->tile->start);
+    if (settings->edge_rule != TPCD_EDGE_OUTERMOST) {
+        ints leans_inward = ((widen(cells->is_left, half) != 0) & (pad > peak_pad)) |
+                            ((widen(cells->is_right, half) != 0) & (pad < peak_pad));
+        pad = (floats)(((ints)peak_pad & leans_inward) | ((ints)pad & ~leans_inward));
+    }
+
+    ints charge = widen(cells->charge, half), qtot = (total + TPCD_CHARGE_SCALE / 2) >> 4 & 0xFFFF;
+    ints is_one_bin = along.sigma == 0, is_one_pad = across.sigma == 0;
+    ints flags = widen(cells->flags, half) | ((is_one_bin | is_one_pad) & TPCD_SINGLE);
+    return (packed_clusters){
+        .time_and_flags = pack(time - settings->time_shift, TPCD_POSITION_SCALE) | (unsigned_ints)flags
+                                                                                       << TPCD_FLAGS_SHIFT,
+        .pad_and_widths = pack(pad, TPCD_POSITION_SCALE) | pack(along.sigma, TPCD_WIDTH_SCALE) << 16 |
+                          pack(across.sigma, TPCD_WIDTH_SCALE) << 24,
+        .charges = (unsigned_ints)charge >> 4 | (unsigned_ints)qtot << 16,
+        .is_cut =
+            (qtot <= (int32_t)settings->qtot_cutoff) | (time < settings->time_shift) |
+            (is_one_bin & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time))) |
+            (is_one_pad & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)))};
+}
+
+void flush_peaks(const tile_pass *pass)
+{
+    tpcd_workspace *workspace = pass->workspace;
+    tpcd_waiting_peaks *waiting = &workspace->waiting;
+    peak_cells cells;
+    share_charges(waiting, pass->tile->settings, &cells);
+    apply_edge_rule(waiting, pass->tile->settings->edge_rule, &cells);
+    packed_clusters halves[2] = {pack_half(pass, &cells, 0), pack_half(pass, &cells, 1)};
+
+    for (uint32_t peak = 0; peak < waiting->count; peak++) {
+        const packed_clusters *half = &halves[peak % 2];
+        tpcd_clusters *row = &workspace->rows[waiting->row[peak]];
+        if (!TPCD_RESERVE(row, 1)) {
+            workspace->out_of_memory = true;
+            break;
+        }
+        uint32_t record[3] = {half->time_and_flags[peak / 2], half->pad_and_widths[peak / 2],
+                              half->charges[peak / 2]};
+        memcpy(&row->at[row->count], record, sizeof record);
+        row->count += !half->is_cut[peak / 2];
+    }
+    waiting->count = 0;
+}
+
+void queue_peaks(const tile_pass *pass, int32_t time)
+{
+    tpcd_workspace *workspace = pass->workspace;
+    tpcd_waiting_peaks *waiting = &workspace->waiting;
+    const tpcd_cell_list *peaks = list_at(workspace->peaks, time);
+    uint32_t first_row = pass->geometry->regions[pass->tile->region].first_row;
+    for (uint32_t i = 0, count = peaks->count; i < count; i++) {
+        size_t cell = peaks->cells[i], lane = waiting->count++;
+        UNROLLED
+        for (int line = 0; line < SPAN; line++) {
+            eight_words values = load_eight(line_at(workspace, time + line - MIDDLE) + cell - MIDDLE);
+            eight_words claims =
+                load_eight(claims_at(workspace, time + line - MIDDLE) + cell - MIDDLE - 2 * SPAN);
+            store_eight(waiting->windows[line] + lane % 8 * LANES + lane / 8 * 8,
+                        SHUFFLE(values, claims, 0, 1, 2, 3, 4, 13, 14, 15));
+        }
+        tpcd_pad pad = pass->layout->cell_pad[cell];
+        waiting->time[lane] = (int16_t)(time - pass->tile->start);
+        waiting->pad[lane] = pad.pad;
+        waiting->row_pads[lane] = pass->geometry->row_pads[pad.row];
+        waiting->row[lane] = (uint8_t)(pad.row - first_row);
+        if (lane + 1 == LANES)
+            flush_peaks(pass);
+    }
+}

@@ -1,0 +1,62 @@
+/* Part of vector.h, which says what these do. */
+#pragma once
+
+#include <immintrin.h>
+
+#define ISA_NAME "AVX2"
+
+TPCD_INLINE words larger(words a, words b)
+{
+    return (words)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
+TPCD_INLINE uint32_t lane_bits(words mask)
+{
+    return (uint32_t)_mm256_movemask_epi8((__m256i)mask) & 0x55555555;
+}
+
+TPCD_INLINE words divide_small(words charge, words n)
+{
+    /* The two bytes of 32768 / n, rounded up. */
+    const __m128i low = _mm_setr_epi8(0, 0, 0, (char)0xAB, 0, (char)0x9A, 0x56, 0x4A, 0, 0, 0, 0, 0, 0, 0, 0);
+    const __m128i high =
+        _mm_setr_epi8((char)0x80, (char)0x80, 0x40, 0x2A, 0x20, 0x19, 0x15, 0x12, 0x10, 0, 0, 0, 0, 0, 0, 0);
+    words reciprocal =
+        (words)_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(low), (__m256i)n) |
+        (words)_mm256_slli_epi16(_mm256_shuffle_epi8(_mm256_broadcastsi128_si256(high), (__m256i)n), 8);
+    words quotient = (words)_mm256_mulhi_epu16((__m256i)(charge + charge), (__m256i)reciprocal);
+    return quotient + (quotient * n > charge); /* the rounding can make it one too large */
+}
+
+TPCD_INLINE floats square_root(floats x)
+{
+    return _mm256_sqrt_ps(x);
+}
+
+TPCD_INLINE words interleave_low(words a, words b)
+{
+    return (words)_mm256_unpacklo_epi16((__m256i)a, (__m256i)b);
+}
+
+TPCD_INLINE words interleave_high(words a, words b)
+{
+    return (words)_mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
+}
+
+TPCD_INLINE void pick_words(uint16_t *to, const uint16_t *from, uint32_t mask, const tpcd_mask_tables *tables)
+{
+    store_eight(to, (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from),
+                                                  (__m128i)load_eight(tables->set_words[mask])));
+}
+
+TPCD_INLINE eight_words unpack_eight(const uint8_t *bytes, uint32_t bits)
+{
+    /* Each lane takes the two bytes that hold its sample, and a multiplication moves that to the lane's top.
+     */
+    __m128i pairs = bits == 12 ? _mm_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11)
+                               : _mm_setr_epi8(0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 8, 9);
+    __m128i factors =
+        bits == 12 ? _mm_setr_epi16(16, 1, 16, 1, 16, 1, 16, 1) : _mm_setr_epi16(64, 16, 4, 1, 64, 16, 4, 1);
+    __m128i at_top = _mm_mullo_epi16(_mm_shuffle_epi8((__m128i)load_eight(bytes), pairs), factors);
+    return (eight_words)_mm_srli_epi16(at_top, (int)(16 - bits));
+}

@@ -1,0 +1,310 @@
+#include "cpu/sector.h"
+
+#include "clustering/noisy_pads.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* The time bins of a tile; every region is cut alike. */
+typedef struct {
+    int32_t start, end;
+    uint32_t window;
+    bool is_whole_window;
+} time_span;
+
+typedef struct {
+    tpcd_cluster *clusters; /* by row */
+    uint32_t row_start[TPCD_MAX_REGION_ROWS + 1];
+    uint32_t duplicates[2];
+} tile_result;
+
+typedef struct {
+    const tpcd_cpu_resources *resources;
+    tpcd_job *job;
+    tpcd_work work;
+    atomic_bool out_of_memory;
+
+    tpcd_block_list lists[TPCD_ENDPOINTS];
+    uint32_t regions[TPCD_REGIONS], region_count; /* those that have samples */
+    tpcd_windows windows;
+    TPCD_ARRAY(time_span) spans;
+    uint32_t judged_spans; /* the first so many lie in windows that are looked at for noisy pads */
+
+    tpcd_line_activity **activities; /* of the tiles that are only part of a window */
+    pthread_mutex_t noisy_lock;
+    uint16_t noisy_from[TPCD_PADS];
+
+    tile_result *results;
+    tpcd_cluster *records;
+} sector_job;
+
+static void start_loop(sector_job *self, void (*run)(void *, uint32_t, uint32_t), size_t count,
+                       void (*finish)(void *))
+{
+    self->work = (tpcd_work){
+        .run = run, .finish = finish, .context = self, .count = (uint32_t)count, .rank = self->job->rank};
+    tpcd_pool_start(self->resources->pool, &self->work);
+}
+
+static void free_inputs(sector_job *self)
+{
+    for (uint32_t endpoint = 0; endpoint < TPCD_ENDPOINTS; endpoint++)
+        tpcd_block_list_clear(&self->lists[endpoint]);
+    for (size_t i = 0; self->activities && i < self->region_count * self->judged_spans; i++)
+        free(self->activities[i]);
+    free(self->activities);
+    self->activities = NULL;
+}
+
+static tpcd_job *free_sector(sector_job *self)
+{
+    tpcd_job *job = self->job;
+    free_inputs(self);
+    for (size_t i = 0; self->results && i < self->region_count * self->spans.count; i++)
+        free(self->results[i].clusters);
+    free(self->results);
+    free(self->spans.at);
+    free(self);
+    return job;
+}
+
+static bool ended_out_of_memory(sector_job *self)
+{
+    if (!self->out_of_memory)
+        return false;
+    tpcd_job_end_out_of_memory(free_sector(self));
+    return true;
+}
+
+/* Tiles are numbered by region, then by time, among the first `spans` of each region. */
+static tpcd_tile tile_at(const sector_job *self, size_t index, size_t spans)
+{
+    const tpcd_cluster_settings *settings = self->job->settings;
+    const time_span *span = &self->spans.at[index % spans];
+    uint32_t region = self->regions[index / spans];
+    return (tpcd_tile){
+        .region = region,
+        .start = span->start,
+        .end = span->end,
+        .lists = &self->lists[2 * region],
+        .settings = settings,
+        .gains = settings->gain ? tpcd_gain_map_sector(settings->gain, self->job->batch->sector) : NULL,
+        .noisy_from = self->noisy_from,
+        .window = span->window};
+}
+
+static void write_region(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    const sector_job *self = context;
+    const tpcd_region *region = &tpcd_geometry_get()->regions[self->regions[index]];
+    tpcd_cluster *records = self->records;
+    for (uint32_t row = 0; row < region->first_row; row++)
+        records += self->job->findings.row_clusters[row];
+
+    for (uint32_t row = 0; row < region->rows; row++) {
+        size_t count = 0;
+        for (size_t span = 0; span < self->spans.count; span++) {
+            const tile_result *result = &self->results[index * self->spans.count + span];
+            size_t more = result->row_start[row + 1] - result->row_start[row];
+            if (more > 0)
+                memcpy(records + count, result->clusters + result->row_start[row], more * sizeof *records);
+            /* Near the seam, a cluster's time can lie before those of the previous tile. */
+            for (size_t i = 1; i <= more && tpcd_settle_last(records, count + i); i++)
+                continue;
+            count += more;
+        }
+        records += count;
+    }
+}
+
+static void end_emit(void *context)
+{
+    tpcd_job *job = free_sector(context);
+    job->step_ended(job);
+}
+
+void tpcd_cpu_sector_emit(tpcd_job *job, tpcd_cluster *records)
+{
+    sector_job *self = job->state;
+    self->records = records;
+    start_loop(self, write_region, records ? self->region_count : 0, end_emit);
+}
+
+static void count_clusters(void *context)
+{
+    sector_job *self = context;
+    if (ended_out_of_memory(self))
+        return;
+    free_inputs(self);
+    tpcd_findings *findings = &self->job->findings;
+    for (size_t index = 0; index < self->region_count * self->spans.count; index++) {
+        const tile_result *result = &self->results[index];
+        uint32_t region_index = self->regions[index / self->spans.count];
+        const tpcd_region *region = &tpcd_geometry_get()->regions[region_index];
+        for (uint32_t row = 0; row < region->rows; row++)
+            findings->row_clusters[region->first_row + row] +=
+                result->row_start[row + 1] - result->row_start[row];
+        for (uint32_t endpoint = 0; endpoint < 2; endpoint++)
+            findings->duplicates[2 * region_index + endpoint] += result->duplicates[endpoint];
+    }
+    for (uint32_t pad = 0; pad < TPCD_PADS; pad++)
+        findings->noisy_pads += self->noisy_from[pad] != TPCD_NEVER_NOISY;
+    self->job->step_ended(self->job);
+}
+
+static void cluster_tile(void *context, uint32_t index, uint32_t worker)
+{
+    sector_job *self = context;
+    tpcd_workspace *workspace = &self->resources->workspaces[worker];
+    tpcd_tile tile = tile_at(self, index, self->spans.count);
+    self->resources->kernels->find_clusters(workspace, &tile);
+
+    tile_result *result = &self->results[index];
+    memcpy(result->duplicates, workspace->duplicates, sizeof result->duplicates);
+    for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
+        result->row_start[row + 1] = result->row_start[row] + (uint32_t)workspace->rows[row].count;
+    size_t total = result->row_start[TPCD_MAX_REGION_ROWS];
+    result->clusters = total ? reallocarray(NULL, total, sizeof(tpcd_cluster)) : NULL;
+    if (workspace->out_of_memory || (total && !result->clusters))
+        self->out_of_memory = true;
+    for (uint32_t row = 0; result->clusters && row < TPCD_MAX_REGION_ROWS; row++)
+        if (workspace->rows[row].count > 0)
+            memcpy(result->clusters + result->row_start[row], workspace->rows[row].at,
+                   workspace->rows[row].count * sizeof(tpcd_cluster));
+}
+
+/* Judges a region's pads by the activities of the `count` tiles that make up one window. */
+static void judge_window(sector_job *self, uint32_t region, const time_span *spans,
+                         tpcd_line_activity *const *parts, size_t count)
+{
+    const tpcd_line_layout *layout = &tpcd_line_layouts()[region];
+    for (uint32_t cell = TPCD_LINE_MARGIN; cell < layout->end; cell++) {
+        tpcd_pad_activity activity = {0};
+        for (size_t i = 0; i < count; i++) {
+            tpcd_pad_activity part = {.bins = spans[i].end - spans[i].start,
+                                      .busy_bins = parts[i]->busy_bins[cell],
+                                      .first_run = parts[i]->first_run[cell],
+                                      .longest_run = parts[i]->longest_run[cell],
+                                      .last_run = parts[i]->last_run[cell],
+                                      .largest_charge = tpcd_cell_charge(parts[i]->largest[cell])};
+            tpcd_extend_activity(&activity, &part);
+        }
+        tpcd_pad pad = layout->cell_pad[cell];
+        if (!tpcd_is_noisy(&activity, &self->windows, spans->window, self->job->settings) ||
+            !tpcd_pad_is_watched(tpcd_geometry_get(), pad.row, pad.pad, self->job->settings))
+            continue;
+        pthread_mutex_lock(&self->noisy_lock);
+        uint16_t *noisy_from = &self->noisy_from[layout->cell_pad_number[cell]];
+        *noisy_from = (uint16_t)TPCD_MIN(*noisy_from, spans->window);
+        pthread_mutex_unlock(&self->noisy_lock);
+    }
+}
+
+static void judge_long_windows(void *context)
+{
+    sector_job *self = context;
+    if (ended_out_of_memory(self))
+        return;
+    const time_span *spans = self->spans.at;
+    for (size_t first = 0, end = 0; first < self->judged_spans; first = end) {
+        while (end < self->judged_spans && spans[end].window == spans[first].window)
+            end++;
+        for (size_t i = 0; !spans[first].is_whole_window && i < self->region_count; i++)
+            judge_window(self, self->regions[i], spans + first,
+                         self->activities + i * self->judged_spans + first, end - first);
+    }
+    start_loop(self, cluster_tile, self->region_count * self->spans.count, count_clusters);
+}
+
+static void measure_tile(void *context, uint32_t index, uint32_t worker)
+{
+    sector_job *self = context;
+    tpcd_workspace *workspace = &self->resources->workspaces[worker];
+    tpcd_tile tile = tile_at(self, index, self->judged_spans);
+    self->resources->kernels->measure_activity(workspace, &tile);
+
+    const time_span *span = &self->spans.at[index % self->judged_spans];
+    tpcd_line_activity *activity = &workspace->activity;
+    if (span->is_whole_window) {
+        judge_window(self, tile.region, span, &activity, 1);
+        return;
+    }
+    self->activities[index] = aligned_alloc(alignof(tpcd_line_activity), sizeof *activity);
+    if (self->activities[index])
+        *self->activities[index] = *activity;
+    else
+        self->out_of_memory = true;
+}
+
+/* Cuts a stretch of time into equal spans. */
+static bool add_spans(sector_job *self, uint32_t start, uint32_t end, uint32_t window)
+{
+    uint32_t length = end > start ? end - start : 0, count = TPCD_DIVIDE_UP(length, TPCD_MAX_TILE_BINS);
+    for (uint32_t i = 0; i < count; i++) {
+        time_span span = {(int32_t)(start + length * i / count), (int32_t)(start + length * (i + 1) / count),
+                          window, count == 1};
+        if (!TPCD_APPEND(&self->spans, span))
+            return false;
+    }
+    return true;
+}
+
+/* No span crosses the end of a window that is judged, so one set of noisy pads holds in each. */
+static bool plan_tiles(sector_job *self)
+{
+    uint32_t bins = tpcd_valid_bins(self->job->batch->orbits);
+    const tpcd_windows *windows = &self->windows;
+    for (uint32_t window = 0; window < windows->judged; window++)
+        if (!add_spans(self, tpcd_window_start(windows, window),
+                       TPCD_MIN(tpcd_window_start(windows, window + 1), bins), window))
+            return false;
+    self->judged_spans = (uint32_t)self->spans.count;
+    if (!add_spans(self, tpcd_window_start(windows, windows->judged), bins, windows->count - 1))
+        return false;
+
+    for (uint32_t region = 0; region < TPCD_REGIONS; region++)
+        if (self->lists[2 * region].blocks.count + self->lists[2 * region + 1].blocks.count > 0)
+            self->regions[self->region_count++] = region;
+    self->activities = calloc(self->region_count * self->judged_spans + 1, sizeof(tpcd_line_activity *));
+    self->results = calloc(self->region_count * self->spans.count + 1, sizeof *self->results);
+    return self->activities && self->results;
+}
+
+static void look_for_noise(void *context)
+{
+    sector_job *self = context;
+    if (!self->out_of_memory && !plan_tiles(self))
+        self->out_of_memory = true;
+    if (!ended_out_of_memory(self))
+        start_loop(self, measure_tile, self->region_count * self->judged_spans, judge_long_windows);
+}
+
+static void index_input(void *context, uint32_t endpoint, uint32_t worker)
+{
+    (void)worker;
+    sector_job *self = context;
+    tpcd_job *job = self->job;
+    bool ok = job->batch->digit_count
+                  ? tpcd_index_digits(job->batch, self->lists, &job->findings)
+                  : tpcd_index_endpoint(job->batch, endpoint, self->resources->kernels->check_page,
+                                        &self->lists[endpoint], job->verdicts);
+    if (!ok)
+        self->out_of_memory = true;
+}
+
+bool tpcd_cpu_sector_start(const tpcd_cpu_resources *resources, tpcd_job *job)
+{
+    sector_job *self = calloc(1, sizeof *self);
+    if (!self)
+        return false;
+    job->state = self;
+    self->resources = resources;
+    self->job = job;
+    self->windows = tpcd_plan_windows(job->settings, job->batch->orbits);
+    self->noisy_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    memset(self->noisy_from, TPCD_NEVER_NOISY & 0xFF, sizeof self->noisy_from);
+    start_loop(self, index_input, job->batch->digit_count ? 1 : TPCD_ENDPOINTS, look_for_noise);
+    return true;
+}

@@ -1,0 +1,36 @@
+/* An engine's output buffers, kept for reuse: pinning memory, or touching it for the first time, costs about
+ * as much as filling it. There are never more buffers than were once in use together. Safe from any thread.
+ */
+#pragma once
+
+#include "engine/engine.h"
+
+#include <pthread.h>
+
+typedef struct tpcd_buffer {
+    uint8_t *bytes;
+    size_t capacity;
+    struct tpcd_buffer_cache *cache;
+    struct tpcd_buffer *next;
+} tpcd_buffer;
+
+typedef struct tpcd_buffer_cache {
+    tpcd_engine *engine;
+    pthread_mutex_t lock;
+    tpcd_buffer *spare;
+} tpcd_buffer_cache;
+
+/* A cache needs no clean-up but a last trim. */
+void tpcd_buffer_cache_init(tpcd_buffer_cache *cache, tpcd_engine *engine);
+
+/* Frees the spare buffers. */
+void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache);
+
+/* A buffer of at least this size, with any content. NULL if memory ran out. */
+tpcd_buffer *tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size);
+
+/* Keeps it for reuse. */
+void tpcd_buffer_give_back(tpcd_buffer **buffer);
+
+/* Returns it to the engine: for a buffer that a failed device might still write to. */
+void tpcd_buffer_discard(tpcd_buffer **buffer);

@@ -1,0 +1,29 @@
+#include "engine/engine.h"
+
+#include <sys/mman.h>
+
+/* A huge page saves 511 page faults, but rounds up what is resident. */
+enum { HUGE_PAGES_FROM_BYTES = 16 << 20 };
+
+void *tpcd_host_allocate(tpcd_engine *engine, size_t size)
+{
+    (void)engine;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
+    madvise(memory, size, size >= HUGE_PAGES_FROM_BYTES ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
+    return memory;
+}
+
+void tpcd_host_release(tpcd_engine *engine, void *memory, size_t size)
+{
+    (void)engine;
+    munmap(memory, size);
+}
+
+void tpcd_job_end_out_of_memory(tpcd_job *job)
+{
+    job->outcome = TPCD_OUT_OF_MEMORY;
+    tpcd_error_set(&job->error, "out of memory for sector %u", job->batch->sector);
+    job->step_ended(job);
+}

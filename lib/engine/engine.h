@@ -1,0 +1,60 @@
+/* What the processor asks of an engine. Every call returns at once and is safe from any thread. An engine
+ * reports the end of a step from one of its own threads, never from within the call. */
+#pragma once
+
+#include "clustering/cluster.h"
+#include "engine/processor.h"
+#include "frame/batch.h"
+
+TPCD_BEGIN_C
+
+/* A job has two steps, because a sector's place in the output depends on the sectors before it. The first
+ * yields the counts and keeps the records in the engine; the second writes them out. Whatever else wants the
+ * records where they lie comes between the two. */
+typedef struct tpcd_job {
+    const tpcd_batch *batch;
+    const tpcd_cluster_settings *settings;
+    uint64_t
+        rank; /* lower is more urgent. A job's second step waits only for jobs that were started earlier */
+    void (*step_ended)(struct tpcd_job *job);
+    void *owner;
+
+    /* Written by the engine. A job that has failed holds nothing and takes no further step. */
+    tpcd_outcome outcome;
+    tpcd_error error;
+    tpcd_page_verdict *verdicts; /* the caller's room for one for each page */
+    tpcd_findings findings;      /* all zero at the start */
+
+    void *state; /* the engine's own */
+    struct tpcd_job *next;
+} tpcd_job;
+
+typedef struct {
+    uint64_t batches_rerun, device_bytes;
+} tpcd_engine_counters;
+
+struct tpcd_engine {
+    const char *name;
+    char description[320];
+
+    /* False if memory ran out before the job could start; then no step ends. */
+    bool (*find_clusters)(tpcd_engine *engine, tpcd_job *job);
+    /* Writes the job's records, to memory from `allocate`, and frees them. With NULL it only frees them. */
+    void (*emit)(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records);
+
+    /* Output memory, of the kind that the engine writes fastest. NULL if there is none. */
+    void *(*allocate)(tpcd_engine *engine, size_t size);
+    void (*release)(tpcd_engine *engine, void *memory, size_t size);
+
+    tpcd_engine_counters (*counters)(tpcd_engine *engine); /* NULL if it has none */
+    void (*destroy)(tpcd_engine *engine);                  /* after its last job has ended */
+};
+
+/* `allocate` and `release` for engines on the host. Pages that are never written cost nothing. */
+void *tpcd_host_allocate(tpcd_engine *engine, size_t size);
+void tpcd_host_release(tpcd_engine *engine, void *memory, size_t size);
+
+/* Ends the job's step with TPCD_OUT_OF_MEMORY. */
+void tpcd_job_end_out_of_memory(tpcd_job *job);
+
+TPCD_END_C

@@ -1,0 +1,20 @@
+/* One frame's way from its bytes to its result: index, clusters, the products of the host, totals. */
+#pragma once
+
+#include "engine/buffer_cache.h"
+
+typedef struct {
+    tpcd_pool *pool;
+    const tpcd_frame *frame;
+    tpcd_request request;
+    uint64_t rank; /* the run takes TPCD_SECTORS ranks from here */
+    tpcd_buffer_cache *engine;
+    /* Asked when an engine could not do the frame: which is to do it again? NULL if none. */
+    tpcd_buffer_cache *(*find_substitute)(void *context, tpcd_buffer_cache *engine, tpcd_outcome outcome,
+                                          const tpcd_error *error);
+    void (*done)(void *context, tpcd_result *result);
+    void *context;
+} tpcd_run_order;
+
+/* The order is copied. False if memory ran out, and then nothing is called. */
+bool tpcd_frame_run_start(const tpcd_run_order *order);
