@@ -1,0 +1,100 @@
+/* Streams: queues that two threads work off, late and interleaved. One stands for the device, and the other
+ * calls host functions. Unless it says otherwise, the caller of a function here holds the lock. */
+#pragma once
+
+#include "emulator/host/hazards.h"
+#include "emulator/host/settings.h"
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+
+namespace cuda_emulator
+{
+
+using Lock = std::unique_lock<std::mutex>;
+using Time = std::chrono::steady_clock::time_point;
+
+struct Operation {
+    Footprint footprint;
+    std::function<void(Footprint &)> run; /* called without the lock; it may fill in the accesses */
+    bool is_host_function = false, stalls = false, breaks_device = false;
+
+    Clock after; /* what must be over before it starts */
+    Time queued;
+
+    Operation(const char *name, std::vector<Access> accesses, std::function<void(Footprint &)> action)
+        : footprint{name, 0, 0, std::move(accesses)}, run(std::move(action))
+    {
+    }
+};
+
+struct Stream {
+    bool is_open = false, is_running = false;
+    bool is_blocking = false; /* takes turns with the default stream */
+    Clock end;                /* when all that it was given is over */
+    std::deque<Operation> queue;
+};
+
+class Streams
+{
+  public:
+    std::mutex mutex;
+    Settings settings;
+    cudaError_t sticky_error = cudaSuccess;
+
+    /* Lives for good, so that the process can exit while a stream is stuck. Needs no lock. */
+    static Streams &get();
+
+    /* Applies further settings, if there are any. */
+    void configure(const char *text);
+
+    /* Null if there are too many. */
+    cudaStream_t open(bool is_blocking);
+
+    /* Null unless the stream is open. A null handle is the default stream. */
+    Stream *find(cudaStream_t handle);
+
+    size_t count_open() const;
+    Clock end_of_all() const;
+
+    void enqueue(Stream &stream, Operation operation);
+
+    /* These two tell the host that a point has been passed, which orders all that it does afterwards. */
+    cudaError_t query(const Clock &point);
+    cudaError_t wait(Lock &lock, Clock point);
+
+    void check_host_access(Access access) const;
+    void resume_stalled();
+
+    /* Drops what is queued, lets what is running end, and closes all streams. */
+    void reset(Lock &lock);
+
+  private:
+    std::array<Stream, MAX_STREAMS> streams;
+    std::condition_variable changed;
+    Clock completed;
+    Clock known_to_host;           /* one for all host threads, since they may tell each other */
+    std::vector<Footprint> recent; /* operations that are over, though not everyone has waited for them */
+    tpcd_random random = {settings.seed};
+    unsigned waiting_calls = 0;
+    uint64_t resets = 0;
+    bool has_workers = false;
+
+    Streams();
+    void start_workers();
+    [[noreturn]] void work(bool for_host_functions);
+    Stream *choose(bool for_host_functions, Time &next_due);
+    void run_first(Lock &lock, Stream &stream);
+    void check_and_remember(Operation &operation);
+    void drop_queued();
+};
+
+extern thread_local bool in_host_function;
+
+/* For the host's own use of pinned memory. Takes the lock. */
+void check_host_has_waited(Access access);
+
+} // namespace cuda_emulator
