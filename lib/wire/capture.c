@@ -1,0 +1,34 @@
+#include "wire/capture.h"
+
+enum { LENGTH = 0, MORE = 8, PREFIX_BYTES = 9 };
+
+bool tpcd_capture_next(tpcd_span *rest, tpcd_spans *parts, tpcd_error *error)
+{
+    parts->count = 0;
+    tpcd_span left = *rest;
+    for (bool more = true; more;) {
+        if (left.size < PREFIX_BYTES || left.bytes[MORE] > 1 ||
+            tpcd_load64(left.bytes + LENGTH) > left.size - PREFIX_BYTES)
+            return TPCD_FAIL(error, "part %zu of a message is cut short or damaged", parts->count);
+        tpcd_span part = {left.bytes + PREFIX_BYTES, tpcd_load64(left.bytes + LENGTH)};
+        if (!TPCD_APPEND(parts, part))
+            return TPCD_FAIL(error, "out of memory");
+        more = left.bytes[MORE];
+        left = (tpcd_span){part.bytes + part.size, left.size - PREFIX_BYTES - part.size};
+    }
+    *rest = left;
+    return true;
+}
+
+bool tpcd_capture_write(const tpcd_sink *sink, const tpcd_span *parts, size_t count, tpcd_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        uint8_t prefix[PREFIX_BYTES];
+        tpcd_store64(prefix + LENGTH, parts[i].size);
+        prefix[MORE] = i + 1 < count;
+        if (!tpcd_sink_write(sink, prefix, sizeof prefix, error) ||
+            !tpcd_sink_write(sink, parts[i].bytes, parts[i].size, error))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,13 @@
+/* Captures (.zmq): ZeroMQ messages as they were, each part behind a u64 length and a byte that says whether
+ * another part follows. */
+#pragma once
+
+#include "base/array.h"
+#include "wire/sink.h"
+
+typedef TPCD_ARRAY(tpcd_span) tpcd_spans;
+
+/* Takes the first message off `rest`, and replaces the contents of `parts` with it. */
+bool tpcd_capture_next(tpcd_span *rest, tpcd_spans *parts, tpcd_error *error);
+
+bool tpcd_capture_write(const tpcd_sink *sink, const tpcd_span *parts, size_t count, tpcd_error *error);

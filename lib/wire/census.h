@@ -1,0 +1,41 @@
+/* Which orbits some pages are of, so that the start of their frame can be found when nothing states it. */
+#pragma once
+
+#include "wire/heartbeat.h"
+
+/* How to cut time into frames where the data do not say. */
+typedef struct {
+    uint32_t orbits;
+    bool has_first_orbit;
+    uint32_t first_orbit;
+} tpcd_framing;
+
+typedef struct {
+    uint32_t orbit;
+    uint64_t pages;
+    bool starts_frame;
+    bool lone; /* one page without company, which is more likely a wrong stamp than a real orbit */
+} tpcd_orbit_count;
+
+/* All zero is empty; free(census.at) releases it. */
+typedef TPCD_ARRAY(tpcd_orbit_count) tpcd_census;
+
+/* False if memory ran out. */
+bool tpcd_census_add(tpcd_census *census, const tpcd_heartbeat *heartbeat);
+
+/* The same for the first heartbeat frame of a payload, of whatever detector. */
+bool tpcd_census_add_first(tpcd_census *census, tpcd_span pages);
+
+/* Leaves one entry for each orbit, earliest first even across the counter's wrap, and marks the lone ones.
+ * Not all are lone. */
+void tpcd_census_close(tpcd_census *census, uint32_t frame_orbits);
+
+/* Of a closed census that is not empty: the earliest orbit that is marked as a frame's start, or failing that
+ * the earliest. Lone ones do not count. */
+const tpcd_orbit_count *tpcd_census_origin(const tpcd_census *census);
+
+/* Whether a first orbit in an O2 header may be a placeholder. */
+bool tpcd_first_orbit_is_doubtful(uint32_t stated);
+
+/* Closes the census of one frame, and returns the first orbit to use in place of a doubtful one. */
+uint32_t tpcd_census_settle(tpcd_census *census, uint32_t stated, const tpcd_framing *framing);

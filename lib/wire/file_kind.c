@@ -1,0 +1,84 @@
+#include "wire/file_kind.h"
+
+#include "pages/rdh.h"
+#include "wire/readout.h"
+#include "wire/stack.h"
+
+#include <strings.h>
+
+enum { SAMPLED_DIGITS = 256, FEW_DIGITS = 16 };
+
+static const char *const extensions[] = {
+    [TPCD_FILE_UNKNOWN] = "",           [TPCD_FILE_TF] = ".tf",
+    [TPCD_FILE_RAW] = ".raw",           [TPCD_FILE_DIGITS] = ".digits",
+    [TPCD_FILE_CLUSTERS] = ".clusters", [TPCD_FILE_CAPTURE] = ".zmq",
+};
+
+static const struct {
+    const char *magic, *unpacker;
+} compressors[] = {
+    {"\x04\x22\x4D\x18", "lz4 -d"},
+    {"\x28\xB5\x2F\xFD", "zstd -d"},
+    {"\x1F\x8B\x08", "gzip -d"},
+    {"\xFD\x37\x7A\x58\x5A", "xz -d"},
+};
+
+const char *tpcd_file_extension(tpcd_file_kind kind)
+{
+    return extensions[kind];
+}
+
+tpcd_file_kind tpcd_file_kind_of_name(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    for (size_t kind = TPCD_FILE_TF; extension && kind < TPCD_LENGTH(extensions); kind++)
+        if (strcasecmp(extension, extensions[kind]) == 0)
+            return (tpcd_file_kind)kind;
+    return TPCD_FILE_UNKNOWN;
+}
+
+/* Digits have no magic. Under their own extension some bad ones are allowed; under another, none. */
+static bool looks_like_digits(tpcd_span content, bool named_so)
+{
+    size_t sampled = TPCD_MIN(content.size / sizeof(tpcd_digit), SAMPLED_DIGITS), sound = 0;
+    bool whole = content.size % sizeof(tpcd_digit) == 0;
+    for (size_t i = 0; i < sampled; i++) {
+        tpcd_digit digit;
+        memcpy(&digit, content.bytes + i * sizeof digit, sizeof digit);
+        sound += digit.cru < TPCD_CRUS && digit.row < TPCD_ROWS && digit.pad < TPCD_MAX_ROW_PADS &&
+                 (uint32_t)digit.time < tpcd_valid_bins(TPCD_MAX_ORBITS) &&
+                 (named_so || digit.charge >= 1.0f / 16);
+    }
+    if (named_so)
+        return (whole && sampled < FEW_DIGITS) || 4 * sound > sampled;
+    return whole && sampled > 0 && sound == sampled;
+}
+
+static void explain_unknown(tpcd_span content, tpcd_error *error)
+{
+    tpcd_error_set(error, content.size ? "not TPC data: neither a time-frame file, raw pages nor digits"
+                                       : "the file is empty");
+    for (size_t i = 0; i < TPCD_LENGTH(compressors); i++) {
+        size_t length = strlen(compressors[i].magic);
+        if (content.size >= length && memcmp(content.bytes, compressors[i].magic, length) == 0)
+            tpcd_error_set(error, "the file is compressed; unpack it with %s", compressors[i].unpacker);
+    }
+}
+
+tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error)
+{
+    tpcd_file_kind named = tpcd_file_kind_of_name(name);
+    if (tpcd_stack_has_magic(content))
+        return TPCD_FILE_TF;
+    if (named == TPCD_FILE_DIGITS && looks_like_digits(content, true))
+        return TPCD_FILE_DIGITS; /* a time bin of 0x4007 begins just as a page does */
+    if (named == TPCD_FILE_CAPTURE || named == TPCD_FILE_CLUSTERS)
+        return named;
+    if (tpcd_readout_is_block(content) ||
+        (content.size >= TPCD_RDH_BYTES && tpcd_rdh_check(content.bytes, content.size) != TPCD_FAULT_RDH))
+        return TPCD_FILE_RAW;
+    if (looks_like_digits(content, false))
+        return TPCD_FILE_DIGITS;
+    explain_unknown(content, error);
+    return TPCD_FILE_UNKNOWN;
+}

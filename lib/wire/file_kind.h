@@ -1,0 +1,22 @@
+/* What kind of file some bytes are. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+typedef enum {
+    TPCD_FILE_UNKNOWN,
+    TPCD_FILE_TF,
+    TPCD_FILE_RAW,
+    TPCD_FILE_DIGITS,
+    TPCD_FILE_CLUSTERS,
+    TPCD_FILE_CAPTURE,
+} tpcd_file_kind;
+
+/* Such as ".tf". */
+const char *tpcd_file_extension(tpcd_file_kind kind);
+
+tpcd_file_kind tpcd_file_kind_of_name(const char *name);
+
+/* Goes by the content where that tells, and else by the name. `error` says why a file is unknown. */
+tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error);

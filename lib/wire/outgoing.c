@@ -1,0 +1,138 @@
+#include "wire/outgoing.h"
+
+#include "wire/dpl.h"
+#include "wire/readout.h"
+
+#include <stdlib.h>
+
+tpcd_span tpcd_outgoing_part(const tpcd_outgoing *message, size_t index)
+{
+    const tpcd_part *part = &message->parts.at[index];
+    if (part->borrowed || part->size == 0)
+        return (tpcd_span){part->borrowed, part->size};
+    return (tpcd_span){message->own.at + part->offset, part->size};
+}
+
+void tpcd_outgoing_clear(tpcd_outgoing *message)
+{
+    free(message->parts.at);
+    free(message->own.at);
+    *message = (tpcd_outgoing){0};
+}
+
+void tpcd_outgoing_borrow(tpcd_outgoing *message, tpcd_span payload)
+{
+    if (!TPCD_APPEND(&message->parts, (tpcd_part){.borrowed = payload.bytes, .size = payload.size}))
+        message->out_of_memory = true;
+}
+
+static void add_copy(tpcd_outgoing *message, const uint8_t *bytes, size_t size)
+{
+    tpcd_part part = {.offset = message->own.count, .size = size};
+    if (!tpcd_bytes_append(&message->own, bytes, size) || !TPCD_APPEND(&message->parts, part))
+        message->out_of_memory = true;
+}
+
+static void add_stack(tpcd_outgoing *message, const tpcd_stack *stack)
+{
+    uint8_t bytes[TPCD_MAX_STACK_BYTES];
+    add_copy(message, bytes, tpcd_stack_write(stack, bytes));
+}
+
+static void add_announcement(tpcd_outgoing *message, const tpcd_frame_identity *frame, int32_t source)
+{
+    uint8_t payload[TPCD_ANNOUNCEMENT_BYTES] = {0};
+    tpcd_store64(payload + TPCD_ANNOUNCED_ID, frame->id);
+    tpcd_store32(payload + TPCD_ANNOUNCED_FIRST_ORBIT, frame->first_orbit);
+    tpcd_store32(payload + TPCD_ANNOUNCED_RUN, frame->run);
+    tpcd_store32(payload + TPCD_ANNOUNCED_SOURCE, (uint32_t)source);
+    tpcd_store64(payload + TPCD_ANNOUNCED_CREATION, frame->creation_ms);
+    tpcd_stack stack = tpcd_stack_for(frame, (tpcd_data_name){"FLP", "DISTSUBTIMEFRAME", 0}, sizeof payload);
+    add_stack(message, &stack);
+    add_copy(message, payload, sizeof payload);
+}
+
+static void add_product(tpcd_outgoing *message, const tpcd_frame_identity *frame, tpcd_data_name name,
+                        uint64_t sectors, tpcd_span payload)
+{
+    tpcd_stack stack = tpcd_stack_for(frame, name, payload.size);
+    stack.sectors = sectors;
+    add_stack(message, &stack);
+    tpcd_outgoing_borrow(message, payload);
+}
+
+static void add_by_sector(tpcd_outgoing *message, const tpcd_frame_identity *frame, tpcd_data_name name,
+                          const tpcd_span payloads[TPCD_SECTORS])
+{
+    for (name.subspec = 0; name.subspec < TPCD_SECTORS; name.subspec++)
+        add_product(message, frame, name, UINT64_C(1) << name.subspec, payloads[name.subspec]);
+}
+
+void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *frame, int32_t source,
+                          const tpcd_request *request, const tpcd_result *result)
+{
+    add_announcement(message, frame, source);
+    if (request->products & TPCD_WANT_CLUSTERS) {
+        const tpcd_data_name name = {"TPC", "CLUSTERNATIVE", TPCD_SECTORS};
+        if (request->per_sector)
+            add_by_sector(message, frame, name, result->sector_clusters);
+        else
+            add_product(message, frame, name, TPCD_ALL_SECTORS, result->clusters);
+    }
+    if (request->products & TPCD_WANT_TRIGGERS)
+        add_product(message, frame, (tpcd_data_name){"TPC", "TRIGGERWORDS", 0}, 0, result->triggers);
+    if (request->products & TPCD_WANT_DIGITS)
+        add_by_sector(message, frame, (tpcd_data_name){"TPC", "DIGITS", 0}, result->digits);
+}
+
+void tpcd_outgoing_end_of_run(tpcd_outgoing *message, uint64_t creation_ms)
+{
+    add_stack(message, &(tpcd_stack){.name = {"***", "INFORMATION", 0},
+                                     .split_parts = 1,
+                                     .has_timing = true,
+                                     .creation_ms = creation_ms,
+                                     .ends_run = true});
+    tpcd_outgoing_borrow(message, (tpcd_span){0});
+}
+
+void tpcd_outgoing_dpl(tpcd_outgoing *message, const tpcd_frame_identity *frame,
+                       const tpcd_heartbeats *heartbeats, bool in_pairs)
+{
+    add_announcement(message, frame, TPCD_FROM_FILE);
+    for (size_t first = 0, end; first < heartbeats->count; first = end) {
+        end = tpcd_heartbeats_link_end(heartbeats, first);
+        const tpcd_data_name name = {"TPC", "RAWDATA", heartbeats->at[first].fee_id};
+        for (size_t i = first; i < end; i++) {
+            tpcd_span pages = heartbeats->at[i].payload.span;
+            if (in_pairs || i == first) {
+                tpcd_stack stack = tpcd_stack_for(frame, name, pages.size);
+                stack.split_parts = (uint32_t)(end - first);
+                stack.split_index = in_pairs ? (uint32_t)(i - first) : stack.split_parts;
+                add_stack(message, &stack);
+            }
+            tpcd_outgoing_borrow(message, pages);
+        }
+    }
+}
+
+void tpcd_outgoing_readout(tpcd_outgoing *message, const tpcd_frame_identity *frame,
+                           const tpcd_heartbeats *heartbeats, size_t first)
+{
+    size_t end = tpcd_heartbeats_link_end(heartbeats, first);
+    tpcd_readout_header header = {.frame = *frame,
+                                  .system = TPCD_SOURCE_TPC,
+                                  .last_of_frame = end == heartbeats->count,
+                                  .cut_into_heartbeats = true};
+    if (first < end && heartbeats->at[first].pages > 0) {
+        const uint8_t *page = heartbeats->at[first].payload.span.bytes;
+        uint32_t card = tpcd_load16(page + TPCD_RDH_CRU_ID); /* the endpoint is in its top four bits */
+        header.fee_id = heartbeats->at[first].fee_id;
+        header.link = page[TPCD_RDH_LINK_ID];
+        header.equipment = (uint16_t)((card & 0xFFF) * 10 + (card >> 12));
+    }
+    uint8_t bytes[TPCD_READOUT_HEADER_BYTES];
+    tpcd_readout_write(&header, bytes);
+    add_copy(message, bytes, sizeof bytes);
+    for (size_t i = first; i < end; i++)
+        tpcd_outgoing_borrow(message, heartbeats->at[i].payload.span);
+}

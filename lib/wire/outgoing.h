@@ -1,0 +1,36 @@
+/* Lays out the messages that tpcd sends. Headers are owned; payloads are borrowed, never copied. */
+#pragma once
+
+#include "engine/processor.h"
+#include "wire/heartbeat.h"
+
+typedef struct {
+    const uint8_t *borrowed; /* NULL if the bytes are the message's own */
+    size_t offset, size;
+} tpcd_part;
+
+/* All zero is an empty message. */
+typedef struct {
+    TPCD_ARRAY(tpcd_part) parts;
+    tpcd_bytes own;
+    bool out_of_memory; /* stays raised, so it needs testing only once, before sending */
+} tpcd_outgoing;
+
+tpcd_span tpcd_outgoing_part(const tpcd_outgoing *message, size_t index);
+void tpcd_outgoing_clear(tpcd_outgoing *message);
+
+void tpcd_outgoing_borrow(tpcd_outgoing *message, tpcd_span payload);
+
+/* All products of one frame, as O2's proxy takes them. */
+void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *frame, int32_t source,
+                          const tpcd_request *request, const tpcd_result *result);
+
+void tpcd_outgoing_end_of_run(tpcd_outgoing *message, uint64_t creation_ms);
+
+/* A frame's pages, from tpcd_heartbeats_by_link, as DataDistribution sends them in either split form. */
+void tpcd_outgoing_dpl(tpcd_outgoing *message, const tpcd_frame_identity *frame,
+                       const tpcd_heartbeats *heartbeats, bool in_pairs);
+
+/* The link that begins at heartbeats->at[first], as readout sends it. With no links, a header alone. */
+void tpcd_outgoing_readout(tpcd_outgoing *message, const tpcd_frame_identity *frame,
+                           const tpcd_heartbeats *heartbeats, size_t first);
