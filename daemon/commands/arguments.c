@@ -1,0 +1,216 @@
+#include "commands/arguments.h"
+
+#include "settings/nearest.h"
+
+#include <stdlib.h>
+
+enum { HELP_COLUMN = 24, HELP_WIDTH = 100 };
+
+typedef enum { CONFIG, SET, BACKEND, THREADS, JSON, QUIET, HELP, VERSION } common_option;
+
+/* Only whether each takes a value is read from its type. */
+static const field common_options[] = {
+    [CONFIG] = {"config", .type = FIELD_PATH, .letter = 'c', .help = "Read settings from a YAML file."},
+    [SET] = {"set", .type = FIELD_PATH,
+             .help = "KEY=VALUE; wins over the file. `tpcd config` lists the keys."},
+    [BACKEND] = {"backend", .type = FIELD_PATH, .help = "Sets engine.backend: auto, cpu, cuda or reference."},
+    [THREADS] = {"threads", .type = FIELD_PATH, .help = "Sets engine.threads."},
+    [JSON] = {"json", .type = FIELD_SWITCH, .help = "Print one JSON object on standard output."},
+    [QUIET] = {"quiet", .type = FIELD_SWITCH, .letter = 'q', .help = "Print only warnings and errors."},
+    [HELP] = {"help", .type = FIELD_SWITCH, .letter = 'h', .help = "Print this help."},
+    [VERSION] = {"version", .type = FIELD_SWITCH, .help = "Print the version."},
+    {0},
+};
+
+typedef struct {
+    const field *option;
+    bool is_common;
+    const char *value;
+} argument;
+
+typedef TPCD_ARRAY(argument) arguments;
+
+static const field *find_in(const field *table, const char *name, char letter, nearest_name *search)
+{
+    for (; table && table->name; table++) {
+        if (letter ? table->letter == letter : names_match(table->name, name))
+            return table;
+        nearest_consider(search, table->name, table->name);
+    }
+    return NULL;
+}
+
+/* Reads "--name", "--name=value", "-n" or "-nvalue", and perhaps the word after it. */
+static bool read_option(const command *chosen, char **words, size_t count, size_t *at, argument *read,
+                        tpcd_error *error)
+{
+    const char *word = words[*at];
+    char name[64], letter = word[1] == '-' ? '\0' : word[1];
+    const char *rest = letter ? word + 2 : word + strcspn(word, "=");
+    const char *start = word + strspn(word, "-");
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
+
+    nearest_name search = {.typed = name};
+    read->option = find_in(chosen->options, name, letter, &search);
+    read->is_common = !read->option;
+    if (read->is_common)
+        read->option = find_in(common_options, name, letter, &search);
+    if (!read->option)
+        return TPCD_FAIL(error, "%s has no option %s; the nearest is --%s", chosen->name, word, search.best);
+
+    if (read->option->type == FIELD_SWITCH) {
+        read->value = "true";
+        return !*rest || TPCD_FAIL(error, "%s: --%s takes no value", word, read->option->name);
+    }
+    if (!*rest && *at + 1 == count)
+        return TPCD_FAIL(error, "%s needs a value", word);
+    read->value = *rest ? rest + (*rest == '=') : words[++*at];
+    return true;
+}
+
+/* Moves the inputs to the front. It reads past a mistake, so that --json applies to the complaint too. */
+static bool separate(const command *chosen, char **words, size_t count, invocation *call, arguments *found)
+{
+    bool valid = true, options_ended = false;
+    call->inputs = words;
+    for (size_t at = 0; at < count; at++) {
+        argument read;
+        tpcd_error later;
+        if (options_ended || words[at][0] != '-' || !words[at][1])
+            words[call->input_count++] = words[at];
+        else if (strcmp(words[at], "--") == 0)
+            options_ended = true;
+        else if (!read_option(chosen, words, count, &at, &read, valid ? &call->error : &later))
+            valid = false;
+        else if (!TPCD_APPEND(found, read))
+            return TPCD_FAIL(&call->error, "out of memory");
+    }
+    return valid;
+}
+
+static bool is_given(const arguments *found, const field *option)
+{
+    for (size_t i = 0; i < found->count; i++)
+        if (found->at[i].option == option)
+            return true;
+    return false;
+}
+
+static bool assign(settings *target, const char *assignment, tpcd_error *error)
+{
+    const char *equals = strchr(assignment, '=');
+    if (!equals)
+        return TPCD_FAIL(error, "--set takes KEY=VALUE, not '%s'", assignment);
+    char key[128];
+    snprintf(key, sizeof key, "%.*s", (int)(equals - assignment), assignment);
+    return settings_set(target, key, equals + 1, error) || TPCD_FAIL(error, "--set: %s", error->message);
+}
+
+static bool apply(const argument *given, invocation *call, void *options)
+{
+    tpcd_error *error = &call->error;
+    if (!given->is_common)
+        return field_parse(given->option, options, given->value, error) ||
+               TPCD_FAIL(error, "--%s: %s", given->option->name, error->message);
+    switch (given->option - common_options) {
+    case SET:
+        return assign(&call->settings, given->value, error);
+    case BACKEND:
+        return settings_set(&call->settings, "engine.backend", given->value, error);
+    case THREADS:
+        return settings_set(&call->settings, "engine.threads", given->value, error);
+    default:
+        return true;
+    }
+}
+
+static bool apply_all(const command *chosen, const arguments *found, invocation *call, void *options)
+{
+    settings_initialise(&call->settings);
+    if (chosen->options)
+        fields_initialise(chosen->options, options);
+    for (size_t i = 0; i < found->count; i++)
+        if (found->at[i].option == &common_options[CONFIG] &&
+            !settings_load(&call->settings, found->at[i].value, &call->error))
+            return false;
+    for (size_t i = 0; i < found->count; i++)
+        if (!apply(&found->at[i], call, options))
+            return false;
+    return settings_check(&call->settings, &call->error);
+}
+
+static bool check_operands(const command *chosen, const arguments *found, invocation *call)
+{
+    const char *problem = NULL;
+    const field *output = find_in(chosen->options, "output", '\0', &(nearest_name){.typed = ""});
+    if (output && !is_given(found, output))
+        problem = "no output is named";
+    if (chosen->takes_inputs && call->input_count == 0)
+        problem = "no input is named";
+    if (!chosen->takes_inputs && call->input_count > 0)
+        return TPCD_FAIL(&call->error, "unexpected '%s'; usage: tpcd %s %s", call->inputs[0], chosen->name,
+                         chosen->operands);
+    return !problem ||
+           TPCD_FAIL(&call->error, "%s; usage: tpcd %s %s", problem, chosen->name, chosen->operands);
+}
+
+arguments_outcome arguments_parse(const command *chosen, char **words, size_t count, invocation *call,
+                                  void *options)
+{
+    arguments found = {0};
+    bool valid = separate(chosen, words, count, call, &found);
+    call->wants_json = is_given(&found, &common_options[JSON]);
+    call->is_quiet = is_given(&found, &common_options[QUIET]);
+    arguments_outcome outcome = ARGUMENTS_WRONG;
+    if (is_given(&found, &common_options[HELP]))
+        outcome = ARGUMENTS_ASK_HELP;
+    else if (is_given(&found, &common_options[VERSION]))
+        outcome = ARGUMENTS_ASK_VERSION;
+    else if (valid && check_operands(chosen, &found, call) && apply_all(chosen, &found, call, options))
+        outcome = ARGUMENTS_VALID;
+    free(found.at);
+    return outcome;
+}
+
+static void print_wrapped(const char *words, int column)
+{
+    for (bool first = true; *words; first = false) {
+        int length = (int)strcspn(words, " ");
+        if (column + 1 + length > HELP_WIDTH || (first && column >= HELP_COLUMN)) {
+            putchar('\n');
+            column = 0;
+        }
+        column += printf("%*s%.*s", TPCD_MAX(HELP_COLUMN - column, 1), "", length, words);
+        words += length + (words[length] == ' ');
+    }
+    putchar('\n');
+}
+
+static void print_options(const field *table)
+{
+    for (; table->name; table++) {
+        int column = table->letter ? printf("  -%c, ", table->letter) : printf("      ");
+        column += printf("--%s%s", table->name, table->type == FIELD_SWITCH ? "" : " VALUE");
+        text help = {0};
+        text_add(&help, "%s", table->help);
+        if (table->type != FIELD_SWITCH && table->type != FIELD_PATH) {
+            text_add(&help, " Takes ");
+            field_describe(table, &help);
+            text_add(&help, "%s%s.", table->initial ? "; default " : "",
+                     table->initial ? table->initial : "");
+        }
+        print_wrapped(help.chars, column);
+    }
+}
+
+void arguments_print_help(const command *chosen)
+{
+    printf("Usage: tpcd %s %s\n\n%s.\n", chosen->name, chosen->operands, chosen->summary);
+    if (chosen->options) {
+        printf("\nOptions:\n");
+        print_options(chosen->options);
+    }
+    printf("\nOptions of every command:\n");
+    print_options(common_options);
+    printf("\nExample:\n  %s\n", chosen->example);
+}

@@ -1,0 +1,17 @@
+/* A command's arguments, and the help that describes them. */
+#pragma once
+
+#include "commands/command.h"
+
+typedef enum {
+    ARGUMENTS_VALID,
+    ARGUMENTS_WRONG,
+    ARGUMENTS_ASK_HELP,
+    ARGUMENTS_ASK_VERSION
+} arguments_outcome;
+
+/* Fills `call` and the zeroed `options` from the words after the command's name, which it reorders. */
+arguments_outcome arguments_parse(const command *chosen, char **words, size_t count, invocation *call,
+                                  void *options);
+
+void arguments_print_help(const command *chosen);

@@ -1,0 +1,37 @@
+/* A subcommand is one file that defines a `command`, and one row in command_line.c. */
+#pragma once
+
+#include "settings/engine.h"
+
+typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_FAULTS } exit_status;
+
+typedef struct {
+    settings settings;
+    engine engine; /* prepared, not started; it is stopped when the command returns */
+    char **inputs;
+    size_t input_count;
+    const void *options; /* the command's own */
+    bool wants_json, is_quiet;
+
+    json_t *report;   /* set by the command, and printed if JSON is wanted */
+    tpcd_error error; /* set by the command with EXIT_FAILED and EXIT_USAGE */
+} invocation;
+
+typedef struct {
+    const char *name;
+    const char *operands; /* as the usage line shows them */
+    const char *summary;
+    const char *example;
+    bool takes_inputs;    /* at least one; otherwise none */
+    const field *options; /* NULL, or ending with an entry without a name. One named "output" is required */
+    size_t options_size;
+    exit_status (*run)(invocation *call);
+} command;
+
+#define COMMAND_FAIL(call, status, ...) (tpcd_error_set(&(call)->error, __VA_ARGS__), status)
+
+/* Prints a line of results on standard output, unless JSON or quiet is wanted. */
+void command_say(const invocation *call, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* The whole program. */
+int run_command_line(int argc, char **argv);

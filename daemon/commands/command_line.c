@@ -1,0 +1,127 @@
+#include "commands/arguments.h"
+
+#include "files/output_file.h"
+#include "report/json.h"
+#include "report/log.h"
+#include "settings/nearest.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <tpcd.h>
+
+/* Each is NAME_command in NAME.c. */
+#define COMMANDS(X) \
+    X(cluster)      \
+    X(convert)      \
+    X(simulate)     \
+    X(config)
+
+#define DECLARATION(name) extern const command name##_command;
+#define ENTRY(name) &name##_command,
+COMMANDS(DECLARATION)
+static const command *const commands[] = {COMMANDS(ENTRY) NULL};
+
+void command_say(const invocation *call, const char *format, ...)
+{
+    if (call->wants_json || call->is_quiet)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vprintf(format, arguments);
+    va_end(arguments);
+    putchar('\n');
+}
+
+static void print_overview(FILE *out)
+{
+    fputs("Usage: tpcd COMMAND [OPTION...]\n\n"
+          "Turns the raw pages of the ALICE TPC into clusters.\n\nCommands:\n",
+          out);
+    for (const command *const *entry = commands; *entry; entry++)
+        fprintf(out, "  %-10s %s\n", (*entry)->name, (*entry)->summary);
+    fputs("\n`tpcd COMMAND --help` says more.\n", out);
+}
+
+static exit_status print_version(void)
+{
+    printf("tpcd %s\n", tpcd_version());
+    return EXIT_DONE;
+}
+
+static exit_status execute(const command *chosen, char **words, size_t count, invocation *call, void *options)
+{
+    switch (arguments_parse(chosen, words, count, call, options)) {
+    case ARGUMENTS_ASK_HELP:
+        arguments_print_help(chosen);
+        return EXIT_DONE;
+    case ARGUMENTS_ASK_VERSION:
+        return print_version();
+    case ARGUMENTS_WRONG:
+        return EXIT_USAGE;
+    case ARGUMENTS_VALID:
+        break;
+    }
+    log_set_least_level(call->is_quiet ? LOG_WARNING : LOG_INFO);
+    output_files_guard();
+    call->options = options;
+    exit_status status =
+        engine_prepare(&call->engine, &call->settings, &call->error) ? chosen->run(call) : EXIT_USAGE;
+    engine_stop(&call->engine);
+    return status;
+}
+
+static exit_status run_command(const command *chosen, char **words, size_t count)
+{
+    invocation call = {0};
+    void *options = calloc(1, chosen->options_size + 1);
+    exit_status status = options ? execute(chosen, words, count, &call, options)
+                                 : COMMAND_FAIL(&call, EXIT_FAILED, "out of memory");
+    free(options);
+    if (status == EXIT_FAILED || status == EXIT_USAGE) {
+        log_error("%s", call.error.message);
+        call.report = call.report ? call.report : json_object();
+        json_object_set_new(call.report, "error", json_of_text(call.error.message));
+    }
+    if (call.wants_json && call.report)
+        json_print(call.report);
+    else
+        json_decref(call.report);
+    return status;
+}
+
+static exit_status dispatch(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_overview(stderr);
+        return EXIT_USAGE;
+    }
+    const char *name = argv[1];
+    if (strcmp(name, "--version") == 0)
+        return print_version();
+    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+    nearest_name search = {.typed = name};
+    for (const command *const *entry = commands; *entry; entry++) {
+        if (strcmp((*entry)->name, name) == 0)
+            return run_command(*entry, argv + 2, (size_t)argc - 2);
+        nearest_consider(&search, (*entry)->name, (*entry)->name);
+    }
+    if (name[0] == '-')
+        log_error("the command comes before the options, as in `tpcd serve %s ...`", name);
+    else
+        log_error("unknown command '%s'; the nearest is '%s'", name, search.best);
+    return EXIT_USAGE;
+}
+
+int run_command_line(int argc, char **argv)
+{
+    exit_status status = dispatch(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        log_error("cannot write to standard output: %s", strerror(errno));
+        return EXIT_FAILED;
+    }
+    return (int)status;
+}

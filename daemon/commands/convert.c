@@ -1,0 +1,104 @@
+#include "commands/file_command.h"
+
+#include "files/frame_writer.h"
+
+#include <inttypes.h>
+
+enum { USUAL_ZS_FORMAT = 4 };
+
+typedef struct {
+    char output[PATH_CHARS];
+    uint32_t zs_format;
+    bool strict;
+} convert_options;
+
+static const field option_table[] = {
+    {"output", offsetof(convert_options, output), FIELD_PATH, .letter = 'o',
+     .help = "A .digits, .raw or .tf file. {tf} in the name gives each frame its own."},
+    {"zs", offsetof(convert_options, zs_format), FIELD_NUMBER, .least = 1, .most = 5,
+     .help = "The page format. Without it, pages are copied as they are and digits get format 4."},
+    STRICT_OPTION(convert_options),
+    {0},
+};
+
+typedef struct {
+    output_series series;
+    frame_writer writer;
+    bool copies_pages;
+} conversion;
+
+static bool write_frame(void *context, const tpcd_frame *frame, const tpcd_result *result, tpcd_error *error)
+{
+    conversion *self = context;
+    const tpcd_sink *sink = output_series_begin_frame(&self->series, frame->identity.id, error);
+    const digit_supply supply = {.sectors = result->digits};
+    return sink &&
+           (self->copies_pages
+                ? frame_writer_copy(&self->writer, sink, frame, error)
+                : frame_writer_encode(&self->writer, sink, &frame->identity, &supply, error)) &&
+           output_series_end_frame(&self->series, error);
+}
+
+static exit_status convert_frames(invocation *call, source *frames, tpcd_file_kind kind)
+{
+    const convert_options *options = call->options;
+    tpcd_error *error = &call->error;
+    conversion self = {
+        .series.pattern = options->output,
+        .writer = {kind, options->zs_format ? options->zs_format : USUAL_ZS_FORMAT,
+                   tpcd_pool_new(threads_wanted(call), error)},
+        .copies_pages =
+            kind != TPCD_FILE_DIGITS && source_kind(frames) != TPCD_FILE_DIGITS && !options->zs_format,
+    };
+    /* Digits go through the processor too, which drops and counts the invalid ones and sorts the rest. */
+    tpcd_request request = call->engine.request;
+    request.products = self.copies_pages ? 0 : TPCD_WANT_DIGITS;
+
+    summary totals = {0};
+    bool done = self.writer.pool && output_series_start(&self.series, error) &&
+                engine_start(&call->engine, &call->settings, error) &&
+                run_frames(&(file_run){frames, call->engine.processor, &request, NULL, write_frame, &self},
+                           &totals, error);
+    done = output_series_finish(&self.series, done, error);
+    tpcd_pool_destroy(&self.writer.pool);
+
+    exit_status status = done ? conclude(call, &totals, options->strict) : EXIT_FAILED;
+    if (done)
+        command_say(call, "%" PRIu64 " frame%s, %" PRIu64 " %s", totals.frames, plural(totals.frames),
+                    self.copies_pages ? totals.tally.pages : self.writer.digits,
+                    self.copies_pages ? "pages" : "digits");
+    summary_clear(&totals);
+    return status;
+}
+
+static exit_status run(invocation *call)
+{
+    const convert_options *options = call->options;
+    tpcd_file_kind kind;
+    exit_status status = choose_frame_file(call, options->output, &kind);
+    if (status != EXIT_DONE)
+        return status;
+    if (kind == TPCD_FILE_DIGITS && options->zs_format)
+        return COMMAND_FAIL(call, EXIT_USAGE, "--zs is for pages, and %s holds digits", options->output);
+    const tpcd_framing framing = settings_framing(&call->settings);
+    source *frames = source_open(call->inputs, call->input_count, &framing, &call->error);
+    if (!frames)
+        return EXIT_FAILED;
+    status =
+        check_output_name(call, options->output, frames, source_frames(frames), kind == TPCD_FILE_DIGITS);
+    if (status == EXIT_DONE)
+        status = convert_frames(call, frames, kind);
+    source_close(&frames);
+    return status;
+}
+
+const command convert_command = {
+    .name = "convert",
+    .operands = "IN... -o OUT",
+    .summary = "Convert between .digits, .raw and .tf files",
+    .example = "tpcd convert run.tf -o run.raw --zs 2",
+    .takes_inputs = true,
+    .options = option_table,
+    .options_size = sizeof(convert_options),
+    .run = run,
+};

@@ -1,0 +1,42 @@
+#include "commands/file_command.h"
+
+#include <inttypes.h>
+
+exit_status check_output_name(invocation *call, const char *pattern, const source *frames,
+                              uint64_t frame_count, bool holds_one_frame)
+{
+    if (frames && source_reads_from(frames, pattern))
+        return COMMAND_FAIL(call, EXIT_USAGE, "%s is an input; give the output another name", pattern);
+    if (holds_one_frame && frame_count > 1 && !output_pattern_is_per_frame(pattern) &&
+        !output_is_stream(pattern))
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "there are %" PRIu64 " frames of %u orbit%s (frame.orbits), and %s can hold one; "
+                            "put {tf} in its name, which stands for the frame's id",
+                            frame_count, call->settings.orbits, plural(call->settings.orbits), pattern);
+    if (strcmp(pattern, "/dev/stdout") == 0) {
+        if (call->wants_json)
+            return COMMAND_FAIL(call, EXIT_USAGE, "--json and the output cannot both go to standard output");
+        call->is_quiet = true;
+    }
+    return EXIT_DONE;
+}
+
+exit_status choose_frame_file(invocation *call, const char *pattern, tpcd_file_kind *kind)
+{
+    *kind = tpcd_file_kind_of_name(pattern);
+    if (*kind == TPCD_FILE_DIGITS || *kind == TPCD_FILE_RAW || *kind == TPCD_FILE_TF)
+        return EXIT_DONE;
+    return COMMAND_FAIL(call, EXIT_USAGE, "%s: the output's name must end in .digits, .raw or .tf", pattern);
+}
+
+exit_status conclude(invocation *call, const summary *totals, bool strict)
+{
+    if (call->wants_json)
+        call->report = summary_to_json(totals);
+    return summary_warn(totals) && strict ? EXIT_FAULTS : EXIT_DONE;
+}
+
+uint32_t threads_wanted(const invocation *call)
+{
+    return call->settings.engine.threads ? call->settings.engine.threads : tpcd_cores_allowed();
+}

@@ -1,0 +1,25 @@
+/* What the commands that turn files into files have in common. */
+#pragma once
+
+#include "commands/command.h"
+#include "files/output_series.h"
+#include "files/runner.h"
+
+#define STRICT_OPTION(type)                                                 \
+    {                                                                       \
+        "strict", offsetof(type, strict), FIELD_SWITCH,                     \
+            .help = "Exit with status 3 if anything was counted as faulty." \
+    }
+
+/* Refuses to overwrite an input (`frames` may be NULL), or to put several frames where only one fits.
+ * Keeps the command's own lines out of data that go to standard output. */
+exit_status check_output_name(invocation *call, const char *pattern, const source *frames,
+                              uint64_t frame_count, bool holds_one_frame);
+
+/* Tells .digits, .raw or .tf from an output's name, and refuses any other. */
+exit_status choose_frame_file(invocation *call, const char *pattern, tpcd_file_kind *kind);
+
+/* Reports the faults, and gives the exit status of a command that has succeeded. */
+exit_status conclude(invocation *call, const summary *totals, bool strict);
+
+uint32_t threads_wanted(const invocation *call);

@@ -1,0 +1,97 @@
+#include "files/input_file.h"
+
+#include "base/array.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    READ_BYTES = 1 << 20,
+    /* A fault also maps the neighbours of a page, as far as the bounds of its page table. */
+    FAULT_REACH_BYTES = 2 << 20,
+};
+
+static bool read_all(int descriptor, tpcd_span *content)
+{
+    tpcd_bytes bytes = {0};
+    ssize_t size = -1;
+    while (TPCD_RESERVE(&bytes, READ_BYTES) &&
+           (size = read(descriptor, bytes.at + bytes.count, READ_BYTES)) > 0)
+        bytes.count += (size_t)size;
+    *content = (tpcd_span){bytes.at, bytes.count};
+    return size == 0;
+}
+
+static bool map_all(int descriptor, size_t size, input_file *self)
+{
+    void *bytes = mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    self->is_mapped = bytes != MAP_FAILED;
+    if (self->is_mapped)
+        self->content = (tpcd_span){bytes, size};
+    return self->is_mapped;
+}
+
+static bool load(input_file *self, int descriptor)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return false;
+    self->device = status.st_dev;
+    self->inode = status.st_ino;
+    if (S_ISREG(status.st_mode) && status.st_size > 0)
+        return map_all(descriptor, (size_t)status.st_size, self);
+    if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
+        errno = ENODEV; /* it may never end */
+        return false;
+    }
+    return read_all(descriptor, &self->content);
+}
+
+bool input_file_open(input_file *self, const char *path, tpcd_error *error)
+{
+    *self = (input_file){.path = path};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool loaded = descriptor >= 0 && load(self, descriptor);
+    if (!loaded) {
+        tpcd_error_set(error, "cannot read %s: %s", path,
+                       errno == ENODEV ? "it is neither a file nor a pipe" : strerror(errno));
+        input_file_close(self);
+    }
+    if (descriptor >= 0)
+        close(descriptor);
+    return loaded;
+}
+
+void input_file_close(input_file *self)
+{
+    if (self->is_mapped)
+        munmap((void *)self->content.bytes, self->content.size);
+    else
+        free((void *)self->content.bytes);
+    *self = (input_file){0};
+}
+
+bool input_file_holds(const input_file *self, const uint8_t *byte)
+{
+    return (uintptr_t)byte - (uintptr_t)self->content.bytes < self->content.size;
+}
+
+void input_file_forget(const input_file *self, tpcd_span bytes)
+{
+    if (!self->is_mapped || !input_file_holds(self, bytes.bytes))
+        return;
+    size_t first = (size_t)(bytes.bytes - self->content.bytes), end = first + bytes.size;
+    first -= TPCD_MIN(first, (uintptr_t)bytes.bytes % FAULT_REACH_BYTES);
+    madvise((void *)(self->content.bytes + first), end - first, MADV_DONTNEED);
+}
+
+bool input_file_is_at(const input_file *self, const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_dev == self->device &&
+           status.st_ino == self->inode;
+}

@@ -1,0 +1,26 @@
+/* A file's bytes in memory: mapped if it can be, and read if it is a pipe. */
+#pragma once
+
+#include "base/bytes.h"
+#include "base/error.h"
+
+#include <sys/types.h>
+
+typedef struct {
+    const char *path; /* borrowed */
+    tpcd_span content;
+    bool is_mapped;
+    dev_t device;
+    ino_t inode;
+} input_file;
+
+bool input_file_open(input_file *self, const char *path, tpcd_error *error);
+
+/* Also takes one that failed to open. */
+void input_file_close(input_file *self);
+
+/* Gives back the memory of these bytes, if they are this file's. They stay readable. */
+void input_file_forget(const input_file *self, tpcd_span bytes);
+
+bool input_file_holds(const input_file *self, const uint8_t *byte);
+bool input_file_is_at(const input_file *self, const char *path);

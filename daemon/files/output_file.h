@@ -1,0 +1,25 @@
+/* A file that appears whole or not at all: it is written under another name and renamed at the end. A device
+ * or a pipe is written to directly. */
+#pragma once
+
+#include "wire/sink.h"
+
+typedef struct output_file output_file;
+
+/* Makes SIGINT, SIGTERM, SIGHUP and SIGBUS remove the unfinished files before they end the process. */
+void output_files_guard(void);
+
+/* Whether the path names a device or a pipe. */
+bool output_is_stream(const char *path);
+
+/* At most four can be open at once, all in one thread. */
+output_file *output_file_open(const char *path, tpcd_error *error);
+
+const tpcd_sink *output_file_sink(const output_file *self);
+
+/* Brings all bytes to the disk, so that a commit has little left that can fail. */
+bool output_file_flush(output_file *self, tpcd_error *error);
+
+/* Both take NULL and leave NULL. A commit that fails discards. */
+bool output_file_commit(output_file **file, tpcd_error *error);
+void output_file_discard(output_file **file);

@@ -1,0 +1,27 @@
+/* The output of a command that writes frames: a file for each if the name holds {tf}, and else one for all.
+ */
+#pragma once
+
+#include "files/output_file.h"
+
+#include <stdint.h>
+
+/* Set `pattern` and leave the rest zero. */
+typedef struct {
+    const char *pattern;
+    output_file *file;
+    void *ids; /* a search tree of those used */
+} output_series;
+
+bool output_pattern_is_per_frame(const char *pattern);
+
+/* Opens the one file early, so that a wrong name is known before any work is done. */
+bool output_series_start(output_series *self, tpcd_error *error);
+
+/* Where this frame's bytes go. An id that comes again gets "-2", "-3" and so on, so no result is lost. */
+const tpcd_sink *output_series_begin_frame(output_series *self, uint64_t id, tpcd_error *error);
+
+bool output_series_end_frame(output_series *self, tpcd_error *error);
+
+/* Lets the open file appear if `succeeded`, and returns whether all is well. Must always be called. */
+bool output_series_finish(output_series *self, bool succeeded, tpcd_error *error);

@@ -1,0 +1,20 @@
+/* Takes the frames of a source through the processor, a few at a time, and hands the results over in order.
+ */
+#pragma once
+
+#include "engine/processor.h"
+#include "files/source.h"
+#include "files/summary.h"
+
+typedef struct {
+    source *frames;
+    tpcd_processor *processor;
+    const tpcd_request *request;
+    const tpcd_labels *labels; /* for the digits of the only frame, or NULL */
+    /* Called in the caller's thread. It borrows both. */
+    bool (*deliver)(void *context, const tpcd_frame *frame, const tpcd_result *result, tpcd_error *error);
+    void *context;
+} file_run;
+
+/* Adds to the summary. Fails at the first frame that cannot be processed or delivered, or if none is left. */
+bool run_frames(const file_run *run, summary *totals, tpcd_error *error);

@@ -1,0 +1,80 @@
+#include "files/summary.h"
+
+#include "report/json.h"
+#include "report/log.h"
+#include "report/totals.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+bool summary_add(summary *self, uint64_t id, const tpcd_tally *frame, bool is_partial)
+{
+    self->frames++;
+    totals_add(&self->tally, frame);
+    return !(is_partial || totals_show_loss(frame)) || TPCD_APPEND(&self->incomplete_frames, id);
+}
+
+void summary_add_losses(summary *self, source_losses losses)
+{
+    self->records_skipped += losses.records;
+    self->tally.faults[TPCD_FAULT_TRUNCATED] += losses.cut_files;
+    self->tally.unreadable_bytes += losses.bytes;
+}
+
+bool summary_warn(const summary *self)
+{
+    const tpcd_tally *tally = &self->tally;
+    bool has_faults = false;
+    for (tpcd_fault fault = 0; fault < TPCD_FAULTS; fault++) {
+        if (tally->faults[fault] == 0)
+            continue;
+        text line = {0};
+        totals_describe_fault(tally, fault, &line);
+        log_warning("%s", line.chars);
+        has_faults = true;
+    }
+    if (tally->page_gaps > 0)
+        log_warning("%" PRIu64 " gap%s in the page counters: pages are missing", tally->page_gaps,
+                    plural(tally->page_gaps));
+    if (tally->clusters_lost > 0)
+        log_warning("%" PRIu64 " cluster%s lost to limits.clusters_per_row", tally->clusters_lost,
+                    plural(tally->clusters_lost));
+    return has_faults || tally->page_gaps > 0 || tally->clusters_lost > 0 || self->records_skipped > 0;
+}
+
+json_t *summary_to_json(const summary *self)
+{
+    const tpcd_tally *tally = &self->tally;
+    const struct {
+        const char *name;
+        uint64_t count;
+    } counts[] = {
+        {"frames", self->frames},
+        {"pages", tally->pages},
+        {"pages_decoded", tally->pages_decoded},
+        {"pages_skipped", tally->pages_skipped},
+        {"pages_rejected", tally->pages_rejected},
+        {"page_gaps", tally->page_gaps},
+        {"records_skipped", self->records_skipped},
+        {"unreadable_bytes", tally->unreadable_bytes},
+        {"digits", tally->samples},
+        {"noisy_pads", tally->noisy_pads},
+        {"clusters", tally->clusters},
+        {"clusters_lost", tally->clusters_lost},
+    };
+    json_t *root = json_object(), *incomplete = json_array();
+    for (size_t i = 0; i < TPCD_LENGTH(counts); i++)
+        json_object_set_new(root, counts[i].name, json_of_count(counts[i].count));
+    for (size_t i = 0; i < self->incomplete_frames.count; i++)
+        json_array_append_new(incomplete, json_of_count(self->incomplete_frames.at[i]));
+    json_object_set_new(root, "incomplete_frames", incomplete);
+    json_object_set_new(root, "faults", json_of_faults(tally->faults));
+    json_object_set_new(root, "faulty_endpoints", totals_faulty_endpoints(tally));
+    return root;
+}
+
+void summary_clear(summary *self)
+{
+    free(self->incomplete_frames.at);
+    memset(self, 0, sizeof *self);
+}

@@ -1,0 +1,50 @@
+#include "report/json.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+json_t *json_of_count(uint64_t count)
+{
+    return json_integer((json_int_t)TPCD_MIN(count, INT64_MAX));
+}
+
+json_t *json_of_text(const char *bytes)
+{
+    json_t *string = json_string(bytes);
+    char *ascii = string ? NULL : strdup(bytes);
+    if (!ascii)
+        return string;
+    for (char *at = ascii; *at; at++)
+        if ((unsigned char)*at > 0x7F)
+            *at = '?';
+    string = json_string(ascii);
+    free(ascii);
+    return string;
+}
+
+json_t *json_of_faults(const uint64_t faults[TPCD_FAULTS])
+{
+    json_t *object = json_object();
+    for (size_t fault = 0; fault < TPCD_FAULTS; fault++)
+        json_object_set_new(object, tpcd_fault_descriptions[fault].name, json_of_count(faults[fault]));
+    return object;
+}
+
+void json_set_path(json_t *root, const char *path, json_t *value)
+{
+    for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
+        char name[64];
+        snprintf(name, sizeof name, "%.*s", (int)(dot - path), path);
+        if (!json_object_get(root, name))
+            json_object_set_new(root, name, json_object());
+        root = json_object_get(root, name);
+    }
+    json_object_set_new(root, path, value);
+}
+
+void json_print(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
+    putchar('\n');
+    json_decref(value);
+}

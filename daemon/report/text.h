@@ -1,0 +1,24 @@
+/* Text built piece by piece in a fixed buffer, and cut off if it does not fit. */
+#pragma once
+
+#include "base/portable.h"
+
+/* All zero is empty. */
+typedef struct {
+    char chars[8192];
+    size_t length;
+} text;
+
+void text_add(text *self, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Adds the separator, unless the text is empty. */
+void text_separate(text *self, const char *separator);
+
+/* Such as "2.08 GB". */
+void text_add_bytes(text *self, double bytes);
+
+/* Such as "CRU 31 endpoint 0". */
+void text_add_stream(text *self, uint32_t stream);
+
+/* For "%u frame%s". */
+const char *plural(uint64_t count);

@@ -1,0 +1,77 @@
+#include "report/totals.h"
+
+#include "report/json.h"
+
+#include <inttypes.h>
+
+static void add_saturating(uint32_t *total, uint32_t count)
+{
+    *total += TPCD_MIN(count, UINT32_MAX - *total);
+}
+
+void totals_add(tpcd_tally *total, const tpcd_tally *frame)
+{
+    total->pages += frame->pages;
+    total->pages_decoded += frame->pages_decoded;
+    total->pages_skipped += frame->pages_skipped;
+    total->pages_rejected += frame->pages_rejected;
+    total->unreadable_bytes += frame->unreadable_bytes;
+    total->page_gaps += frame->page_gaps;
+    total->samples += frame->samples;
+    total->noisy_pads += frame->noisy_pads;
+    total->clusters += frame->clusters;
+    total->clusters_lost += frame->clusters_lost;
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        add_saturating(&total->streams[stream].pages, frame->streams[stream].pages);
+    for (size_t fault = 0; fault < TPCD_FAULTS; fault++) {
+        total->rejected_for[fault] += frame->rejected_for[fault];
+        total->faults[fault] += frame->faults[fault];
+        for (size_t stream = 0; frame->faults[fault] > 0 && stream < TPCD_STREAMS; stream++)
+            add_saturating(&total->streams[stream].faults[fault], frame->streams[stream].faults[fault]);
+    }
+}
+
+bool totals_show_loss(const tpcd_tally *frame)
+{
+    return frame->page_gaps > 0 || frame->faults[TPCD_FAULT_LOST_PAGE] > 0 || frame->unreadable_bytes > 0 ||
+           frame->clusters_lost > 0;
+}
+
+void totals_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out)
+{
+    const tpcd_fault_description *description = &tpcd_fault_descriptions[fault];
+    text_add(out, "%" PRIu64 " '%s' fault%s", tally->faults[fault], description->name,
+             plural(tally->faults[fault]));
+    uint32_t streams = 0;
+    for (uint32_t stream = 0; stream < TPCD_STREAMS; stream++) {
+        /* Faults of digits are kept under a stream too, but one that had no part in them. */
+        if (tally->streams[stream].faults[fault] > 0 && tally->streams[stream].pages > 0 && streams++ == 0) {
+            text_add(out, " at ");
+            text_add_stream(out, stream);
+        }
+    }
+    if (streams > 1)
+        text_add(out, " and %u more", streams - 1);
+    text_add(out, ": %s", description->meaning);
+    if (fault == TPCD_FAULT_TIME)
+        text_add(out, " (are frame.orbits and frame.first_orbit right?)");
+}
+
+json_t *totals_faulty_endpoints(const tpcd_tally *tally)
+{
+    json_t *list = json_array();
+    for (int stream = 0; stream < TPCD_STREAMS; stream++) {
+        json_t *faults = NULL;
+        for (size_t fault = 0; tally->streams[stream].pages > 0 && fault < TPCD_FAULTS; fault++) {
+            uint32_t count = tally->streams[stream].faults[fault];
+            if (count == 0)
+                continue;
+            faults = faults ? faults : json_object();
+            json_object_set_new(faults, tpcd_fault_descriptions[fault].name, json_of_count(count));
+        }
+        if (faults)
+            json_array_append_new(
+                list, json_pack("{sisiso}", "cru", stream / 2, "endpoint", stream % 2, "faults", faults));
+    }
+    return list;
+}

@@ -1,0 +1,19 @@
+/* The tallies of frames, summed and put into words. */
+#pragma once
+
+#include "frame/tally.h"
+#include "report/text.h"
+
+#include <jansson.h>
+
+/* The counts of single streams stop at their largest value. */
+void totals_add(tpcd_tally *total, const tpcd_tally *frame);
+
+/* Whether pages went missing from a frame, or clusters were cut from it. */
+bool totals_show_loss(const tpcd_tally *frame);
+
+/* Such as "2 'magic' faults at CRU 31 endpoint 0: the ZS header or a block lacks its magic byte". */
+void totals_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out);
+
+/* A list of the endpoints that have faults, with their counts. */
+json_t *totals_faulty_endpoints(const tpcd_tally *tally);

@@ -1,0 +1,95 @@
+/* The settings as JSON, as YAML and as the manual's page. */
+#include "settings/settings.h"
+
+#include "report/json.h"
+
+#include <string.h>
+
+static const char manual_introduction[] =
+    "# Settings\n"
+    "\n"
+    "<!-- Made by `tpcd config --manual` from daemon/settings/table.c. -->\n"
+    "\n"
+    "Every command takes `-c FILE` and any number of `--set KEY=VALUE`, which win over the file.\n"
+    "`tpcd config` checks them and prints the result. There are examples in `config/`.\n"
+    "\n"
+    "```yaml\n"
+    "input:\n"
+    "  address: [tcp://127.0.0.1:5550, ipc:///run/tpcd/readout]\n"
+    "frame.orbits: 128               # a dotted key is the same as a nested one\n"
+    "GPU_rec_tpc.cfQMaxCutoff: 4     # O2's names work too\n"
+    "```\n"
+    "\n"
+    "- Letter case does not matter in keys, choices and units. A switch also takes `yes`, `no`, `on`, `off`, "
+    "1 "
+    "and 0.\n"
+    "- Sizes take `kB`, `MB`, `GB`, `TB` (powers of 1000) or `KiB`, `MiB`, `GiB`, `TiB`, and times `ms`, "
+    "`s`, "
+    "`min`\n"
+    "  or `h`. A bare number is in bytes or seconds.\n"
+    "- After `--set`, the items of a list are separated by commas.\n"
+    "- A relative path in a file starts from that file's folder.\n"
+    "- A setting given twice in a file is an error, as are YAML aliases and a second document.\n";
+
+static int heading_length(const field *entry)
+{
+    return (int)strcspn(entry->name, ".");
+}
+
+static bool opens_heading(const field *entry)
+{
+    return entry == settings_table || strncmp(entry->name, entry[-1].name, heading_length(entry) + 1) != 0;
+}
+
+json_t *settings_to_json(const settings *self)
+{
+    json_t *root = json_object();
+    for (const field *entry = settings_table; entry->name; entry++)
+        json_set_path(root, entry->name, field_to_json(entry, self));
+    return root;
+}
+
+/* Paths and addresses can hold any character. JSON quotes them in a way that is also YAML. */
+static void print_yaml_value(const field *entry, const settings *self, FILE *out)
+{
+    if (entry->type == FIELD_PATH || entry->type == FIELD_ADDRESSES) {
+        json_t *value = field_to_json(entry, self);
+        json_dumpf(value, out, JSON_ENCODE_ANY);
+        json_decref(value);
+        return;
+    }
+    text value = {0};
+    field_format(entry, self, &value);
+    bool bracketed = field_is_list(entry) && !(entry->unset && strcmp(value.chars, entry->unset) == 0);
+    fprintf(out, bracketed ? "[%s]" : "%s", value.chars);
+}
+
+void settings_print_yaml(const settings *self, FILE *out)
+{
+    for (const field *entry = settings_table; entry->name; entry++) {
+        if (opens_heading(entry))
+            fprintf(out, "%.*s:\n", heading_length(entry), entry->name);
+        fprintf(out, "  %s: ", entry->name + heading_length(entry) + 1);
+        print_yaml_value(entry, self, out);
+        fputc('\n', out);
+    }
+}
+
+void settings_print_manual(FILE *out)
+{
+    settings defaults;
+    settings_initialise(&defaults);
+    fputs(manual_introduction, out);
+    for (const field *entry = settings_table; entry->name; entry++) {
+        if (opens_heading(entry))
+            fprintf(out, "\n## %.*s\n\n| Key | Default | Takes | Meaning |\n|---|---|---|---|\n",
+                    heading_length(entry), entry->name);
+        text initial = {0}, accepted = {0};
+        field_format(entry, &defaults, &initial);
+        field_describe(entry, &accepted);
+        fprintf(out, "| `%s` | `%s` | %s | %s", entry->name, initial.chars, accepted.chars, entry->help);
+        if (entry->o2_name)
+            fprintf(out, " In O2: `%s`.", entry->o2_name);
+        fputs(" |\n", out);
+    }
+}

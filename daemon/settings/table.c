@@ -1,0 +1,158 @@
+#include "settings/settings.h"
+
+#define AT(member) offsetof(settings, member)
+#define CLUSTERING(member) "clustering." #member, AT(request.clustering.member)
+#define RANGE(low, high) .least = (low), .most = (high)
+
+static const choice input_sockets[] = {
+    {"pull", PATTERN_PIPELINE}, {"sub", PATTERN_BROADCAST}, {"pair", PATTERN_PAIR}, {0}};
+static const choice output_sockets[] = {
+    {"push", PATTERN_PIPELINE}, {"pub", PATTERN_BROADCAST}, {"pair", PATTERN_PAIR}, {0}};
+static const choice methods[] = {{"connect", METHOD_CONNECT}, {"bind", METHOD_BIND}, {0}};
+static const choice policies[] = {{"wait", WHEN_FULL_WAIT}, {"drop", WHEN_FULL_DROP}, {0}};
+static const choice formats[] = {{"auto", TPCD_FORMAT_AUTO},
+                                 {"dpl", TPCD_FORMAT_DPL},
+                                 {"readout", TPCD_FORMAT_READOUT},
+                                 {"raw", TPCD_FORMAT_RAW},
+                                 {0}};
+static const choice products[] = {
+    {"clusters", TPCD_WANT_CLUSTERS}, {"triggers", TPCD_WANT_TRIGGERS}, {"digits", TPCD_WANT_DIGITS}, {0}};
+static const choice backends[] = {{"auto", TPCD_BACKEND_AUTO},
+                                  {"cpu", TPCD_BACKEND_CPU},
+                                  {"cuda", TPCD_BACKEND_CUDA},
+                                  {"reference", TPCD_BACKEND_REFERENCE},
+                                  {0}};
+static const choice instruction_sets[] = {
+    {"auto", TPCD_ISA_AUTO}, {"portable", TPCD_ISA_PORTABLE}, {"avx2", TPCD_ISA_AVX2}, {0}};
+static const choice edge_rules[] = {
+    {"outermost", TPCD_EDGE_OUTERMOST}, {"two_pads_2024", TPCD_EDGE_TWO_PADS_2024},
+    {"two_pads", TPCD_EDGE_TWO_PADS},   {"0", TPCD_EDGE_OUTERMOST}, /* O2's values */
+    {"1", TPCD_EDGE_TWO_PADS},          {"false", TPCD_EDGE_OUTERMOST},
+    {"true", TPCD_EDGE_TWO_PADS},       {0}};
+
+/* The cluster finder's defaults are the library's. */
+const field settings_table[] = {
+    {"input.address", AT(input.addresses), FIELD_ADDRESSES, .most = MAX_ADDRESSES,
+     .initial = "tcp://127.0.0.1:5550", .help = "Where pages arrive. Each address has its own socket."},
+    {"input.socket", AT(input.pattern), FIELD_CHOICE, .choices = input_sockets, .initial = "pull",
+     .help = "The ZeroMQ socket type."},
+    {"input.method", AT(input.method), FIELD_CHOICE, .choices = methods, .initial = "connect",
+     .help = "Whether tpcd connects to the address or binds it."},
+    {"input.format", AT(input_format), FIELD_CHOICE, .choices = formats, .initial = "auto",
+     .help = "What the messages are: DataDistribution's DPL channel, readout's channel or bare pages. "
+             "`auto` goes by each message's first part."},
+    {"input.senders", AT(senders), FIELD_NUMBER, RANGE(1, 1024), .unset = "auto", .initial = "auto",
+     .help = "How many senders have a share in each frame. `auto` is one for each address."},
+    {"input.crus", AT(crus), FIELD_NUMBERS, RANGE(0, TPCD_CRUS - 1), .unset = "auto", .initial = "auto",
+     .help = "The CRUs without which a frame is incomplete. `auto` is those seen in this run. "
+             "Pages of other CRUs are processed too."},
+    {"input.when_full", AT(input.when_full), FIELD_CHOICE, .choices = policies, .initial = "wait",
+     .help = "At the limits on what is in flight: stop reading, or read on and drop whole frames."},
+    {"input.queue_length", AT(queue_length), FIELD_NUMBER, RANGE(1, 100000), .initial = "1",
+     .help = "The messages that ZeroMQ may hold for each sender. Raise it only if messages are small."},
+    {"input.io_threads", AT(io_threads), FIELD_NUMBER, RANGE(1, 64), .initial = "1",
+     .help = "ZeroMQ's threads, for input and output. One connection uses only one."},
+
+    {"output.address", AT(output.addresses), FIELD_ADDRESSES, .most = MAX_ADDRESSES,
+     .initial = "tcp://127.0.0.1:5551", .help = "Where results go. Several addresses take frames in turn."},
+    {"output.socket", AT(output.pattern), FIELD_CHOICE, .choices = output_sockets, .initial = "push",
+     .help = "The ZeroMQ socket type."},
+    {"output.method", AT(output.method), FIELD_CHOICE, .choices = methods, .initial = "bind",
+     .help = "Whether tpcd binds the address or connects to it."},
+    {"output.products", AT(request.products), FIELD_FLAGS, .choices = products,
+     .initial = "clusters, triggers", .help = "What is published for each frame."},
+    {"output.per_sector", AT(request.per_sector), FIELD_SWITCH, .initial = "false",
+     .help = "Publish clusters as 36 payloads instead of one."},
+    {"output.when_full", AT(output.when_full), FIELD_CHOICE, .choices = policies, .initial = "wait",
+     .help = "When no consumer takes a result: keep it, which in the end stops the input, or drop it."},
+
+    {"stats.address", AT(stats_address), FIELD_ADDRESSES, .most = 1, .unset = "off",
+     .initial = "tcp://127.0.0.1:5552", .help = "A REP socket that answers the request `stats` with JSON."},
+
+    {"engine.backend", AT(engine.backend), FIELD_CHOICE, .choices = backends, .initial = "auto",
+     .help = "All engines give the same bytes. `auto` says what it chose and why; `cuda` never falls back."},
+    {"engine.threads", AT(engine.threads), FIELD_NUMBER, RANGE(1, 1024), .unset = "auto", .initial = "auto",
+     .help = "Worker threads. `auto` is the cores that the process may use."},
+    {"engine.isa", AT(engine.isa), FIELD_CHOICE, .choices = instruction_sets, .initial = "auto",
+     .help = "The instructions that the `cpu` engine uses."},
+    {"engine.device", AT(engine.device), FIELD_NUMBER, RANGE(0, 255), .initial = "0",
+     .help = "The CUDA device."},
+    {"engine.streams", AT(engine.streams), FIELD_NUMBER, RANGE(1, 32), .initial = "4",
+     .help = "CUDA streams, each working on its own batch."},
+    {"engine.device_memory", AT(engine.device_memory), FIELD_BYTES, RANGE(1e6, 1e12), .initial = "8 GB",
+     .help = "The most that is allocated on the device."},
+    {"engine.device_timeout", AT(engine.device_timeout), FIELD_SECONDS, RANGE(1e-3, 3600), .initial = "10 s",
+     .help = "A stream that takes longer over one step counts as stalled."},
+
+    {"frame.orbits", AT(orbits), FIELD_NUMBER, RANGE(1, TPCD_MAX_ORBITS), .initial = "32",
+     .help = "The length of a time frame: 32 since 2023, 128 before. Readout's messages state their own."},
+    {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, RANGE(0, UINT32_MAX), .unset = "auto",
+     .initial = "auto",
+     .help = "Where frame 1 begins, for data that do not state it: plain raw files, bare pages and digits. "
+             "`auto` finds it from the pages, and is 0 for digits."},
+    {"frame.timeout", AT(frame_timeout), FIELD_SECONDS, RANGE(1e-2, 3600), .initial = "2 s",
+     .help = "An unfinished frame is processed as it is after this long without a message for it."},
+
+    {"limits.bytes_in_flight", AT(limits.bytes_in_flight), FIELD_BYTES, RANGE(1e3, 1e15), .initial = "10 GB",
+     .help = "Input and output bytes of the frames in flight, those in ZeroMQ's queues included. "
+             "One frame is always let through."},
+    {"limits.frames_in_flight", AT(limits.frames_in_flight), FIELD_NUMBER, RANGE(1, 65536), .initial = "1024",
+     .help = "Frames being assembled, being processed or waiting for a consumer."},
+    {"limits.message_bytes", AT(limits.message_bytes), FIELD_BYTES, RANGE(1e3, 1e15), .initial = "5 GB",
+     .help = "A larger message is refused, and a frame of several messages is closed when it passes this."},
+    {"limits.message_parts", AT(limits.message_parts), FIELD_NUMBER, RANGE(1, 1e8), .initial = "400000",
+     .help = "A message of more parts is refused."},
+    {"limits.output_bytes", AT(request.max_output_bytes), FIELD_BYTES, RANGE(1e3, 1e15), .unset = "none",
+     .initial = "24 GB", .help = "A frame whose products are larger is dropped."},
+    {"limits.clusters_per_row", AT(request.max_row_clusters), FIELD_NUMBER, RANGE(0, UINT32_MAX),
+     .initial = "0", .help = "A row keeps its earliest clusters, and the rest are counted. 0 for no limit."},
+    {"limits.drain_time", AT(limits.drain_time), FIELD_SECONDS, RANGE(1e-3, 3600), .initial = "5 s",
+     .help = "How long results may wait for a consumer after SIGTERM."},
+
+    {CLUSTERING(qmax_cutoff), FIELD_NUMBER, RANGE(0, 255), .o2_name = "GPU_rec_tpc.cfQMaxCutoff",
+     .help = "A peak must be above this charge, in ADC counts."},
+    {CLUSTERING(qtot_cutoff), FIELD_NUMBER, RANGE(0, 255), .o2_name = "GPU_rec_tpc.cfQTotCutoff",
+     .help = "A cluster's total charge must be above this."},
+    {CLUSTERING(qmax_cutoff_single_time), FIELD_NUMBER, RANGE(0, 255),
+     .o2_name = "GPU_rec_tpc.cfQMaxCutoffSingleTime",
+     .help = "The peak of a cluster that lies in one time bin must be above this charge."},
+    {CLUSTERING(qmax_cutoff_single_pad), FIELD_NUMBER, RANGE(0, 255),
+     .o2_name = "GPU_rec_tpc.cfQMaxCutoffSinglePad",
+     .help = "The peak of a cluster that lies on one pad must be above this charge."},
+    {CLUSTERING(inner_threshold), FIELD_NUMBER, RANGE(0, 255), .o2_name = "GPU_rec_tpc.cfInnerThreshold",
+     .help = "A cluster reaches past a neighbour of its peak only if that is above this charge."},
+    {CLUSTERING(min_split), FIELD_NUMBER, RANGE(0, 255), .o2_name = "GPU_rec_tpc.cfMinSplitNum",
+     .help = "A cluster is flagged as split when it shares this many cells."},
+    {CLUSTERING(dip_absolute), FIELD_NUMBER, RANGE(0, 255),
+     .o2_name = "GPU_rec_tpc.cfNoiseSuppressionEpsilon",
+     .help = "A peak near a higher one survives only behind a dip deeper than this, in ADC counts."},
+    {CLUSTERING(dip_relative), FIELD_NUMBER, RANGE(0, 255),
+     .o2_name = "GPU_rec_tpc.cfNoiseSuppressionEpsilonRelative",
+     .help = "That dip must also be deeper than this many 255ths of the peak."},
+    {CLUSTERING(time_shift), FIELD_REAL, RANGE(-TPCD_MAX_TIME_SHIFT, TPCD_MAX_TIME_SHIFT),
+     .o2_name = "GPU_rec_tpc.clustersShiftTimebinsClusterizer",
+     .help = "Time bins to take off every cluster. One that would come before 0 is dropped."},
+    {CLUSTERING(edge_rule), FIELD_CHOICE, .choices = edge_rules, .o2_name = "GPU_rec_tpc.cfEdgeTwoPads",
+     .help = "Which clusters are at a row's edge: as in O2 since 2025 (O2's 0), as in 2024, or as with "
+             "O2's 1. The last has not been compared with O2."},
+    {CLUSTERING(noisy_per_mille), FIELD_NUMBER, RANGE(0, 65535),
+     .o2_name = "GPU_rec_tpc.maxTimeBinAboveThresholdIn1000Bin",
+     .help = "A pad with charge in this many of 1000 time bins is noisy and has no peaks. 0 turns it off."},
+    {CLUSTERING(noisy_run), FIELD_NUMBER, RANGE(0, 65535),
+     .o2_name = "GPU_rec_tpc.maxConsecTimeBinAboveThreshold",
+     .help = "So is a pad with charge in this many time bins in a row. 0 turns it off."},
+    {CLUSTERING(noisy_saturation), FIELD_NUMBER, RANGE(0, 65535),
+     .o2_name = "GPU_rec_tpc.noisyPadSaturationThreshold",
+     .help = "A pad that reaches this charge is saturated, not noisy. 0 turns it off."},
+    {CLUSTERING(noisy_first_only), FIELD_SWITCH, .o2_name = "GPU_rec_tpc.noisyPadsQuickCheck",
+     .help = "Look for noisy pads only in the frame's first window."},
+    {CLUSTERING(noisy_every_pad), FIELD_SWITCH,
+     .help = "Also test the pads that O2 never tests for noise. The result then departs from O2's."},
+    {CLUSTERING(fragment), FIELD_NUMBER, RANGE(TPCD_MIN_FRAGMENT, TPCD_MAX_FRAGMENT), .step = 8,
+     .o2_name = "GPU_proc.overrideClusterizerFragmentLen",
+     .help = "The time bins in a window of the noisy-pad test. O2 uses 4000 on a GPU and 1000 on a CPU."},
+    {"clustering.gain", AT(gain_path), FIELD_PATH, .unset = "none", .initial = "none",
+     .help =
+         "Gain corrections as float32 by pad number: 14,560 that serve every sector, or 36 times as many."},
+    {0},
+};
