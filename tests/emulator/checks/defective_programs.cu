@@ -47,6 +47,15 @@ static __global__ void sync_only_half_a_warp(unsigned *words)
     words[threadIdx.x] = cells[threadIdx.x ^ 16];
 }
 
+static __global__ void read_byte_of_vector_early(unsigned *words)
+{
+    __shared__ uint4 vectors[THREADS];
+    vectors[threadIdx.x] = make_uint4(0, 0, 0, 0);
+    __syncthreads();
+    vectors[threadIdx.x] = *reinterpret_cast<const uint4 *>(words);
+    words[8] = reinterpret_cast<const uint8_t *>(vectors + (threadIdx.x ^ 1))[11];
+}
+
 static __global__ void leave_before_barrier(unsigned *)
 {
     if (threadIdx.x != 5)
@@ -220,6 +229,7 @@ const DefectiveProgram defective_programs[] = {
     KERNEL(overwrite_before_barrier, "missing barrier"),
     KERNEL(read_before_atomics_end, "missing barrier"),
     KERNEL(sync_only_half_a_warp, "missing barrier"),
+    KERNEL(read_byte_of_vector_early, "missing barrier"),
     KERNEL(leave_before_barrier, "divergent barrier"),
     KERNEL(wait_at_two_barriers, "divergent barrier"),
     KERNEL(shuffle_without_a_lane, "divergent warp call"),

@@ -117,6 +117,28 @@ static void order_passes_through_a_third_lane(void **)
     assert_int_equal(result, 42);
 }
 
+/* Neighbouring bytes of one vector belong to different threads, and then to one. */
+static __global__ void mix_access_sizes(unsigned *results)
+{
+    __shared__ uint4 vectors[2];
+    if (threadIdx.x < 2)
+        vectors[threadIdx.x] = make_uint4(0, 0, 0, 0);
+    __syncthreads();
+    reinterpret_cast<uint8_t *>(vectors)[threadIdx.x] += (uint8_t)threadIdx.x;
+    __syncthreads();
+    if (threadIdx.x < 2)
+        reinterpret_cast<uint4 *>(results)[threadIdx.x] = vectors[1 - threadIdx.x];
+}
+
+static void threads_may_share_a_word_by_bytes(void **)
+{
+    unsigned *device = new_device_words(8), results[8];
+    TPCD_LAUNCH(mix_access_sizes, 2, 32, 0, nullptr, device);
+    download(results, device, 8);
+    for (unsigned word = 0; word < 8; word++)
+        assert_int_equal(results[word ^ 4], 0x03020100 + 0x04040404 * word);
+}
+
 struct Tallies {
     unsigned long long wide_sum, bits;
     int least, greatest;
@@ -265,6 +287,7 @@ int main()
         TEST_IN_ALL_ORDERS(warp_calls_exchange_values),
         TEST_IN_ALL_ORDERS(half_warps_may_diverge),
         TEST_IN_ALL_ORDERS(order_passes_through_a_third_lane),
+        TEST_IN_ALL_ORDERS(threads_may_share_a_word_by_bytes),
         TEST_IN_ALL_ORDERS(atomics_lose_no_update),
         TEST_WITH(structures_tables_and_unaligned_copies_work, ""),
         TEST_WITH(the_order_is_the_one_asked_for, ""),

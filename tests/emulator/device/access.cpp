@@ -24,7 +24,7 @@ namespace cuda_emulator
 static Allocation *touched_allocations;
 
 /* Constant tables and string literals, which nvcc would have placed on the device. */
-static bool is_constant(Range range)
+__attribute__((noinline)) static bool is_constant(Range range)
 {
     const auto *segments = (const ElfW(Phdr) *)getauxval(AT_PHDR); /* NOLINT(performance-no-int-to-ptr) */
     uintptr_t base = 0;
@@ -51,7 +51,10 @@ static inline void note_touch(Allocation &allocation, Range range, Use use)
             touched = {UINTPTR_MAX, 0};
     }
     Range &touched = allocation.touched[use];
-    touched = {min(touched.begin, range.begin), max(touched.end, range.end)};
+    if (range.begin < touched.begin)
+        touched.begin = range.begin;
+    if (range.end > touched.end)
+        touched.end = range.end;
 }
 
 std::vector<Access> take_kernel_accesses()
@@ -66,7 +69,7 @@ std::vector<Access> take_kernel_accesses()
     return accesses;
 }
 
-template <Use use> static inline void check_kernel_access(Range range)
+template <Use use> __attribute__((always_inline)) static inline void check_kernel_access(Range range)
 {
     if (use != ATOMIC && block.threads[block.running].fibre.stack.has(range.begin))
         return;
@@ -89,7 +92,7 @@ void check_atomic_access(const void *address, size_t size)
     check_kernel_access<ATOMIC>(Range::of(address, size));
 }
 
-static void check_host_access(void *address, size_t size, Use use, void *caller)
+__attribute__((noinline)) static void check_host_access(void *address, size_t size, Use use, void *caller)
 {
     Access access = {Range::of(address, size), use};
     if (arena.has(access.range.begin)) {

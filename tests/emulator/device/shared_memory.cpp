@@ -23,19 +23,18 @@ constexpr Stamp GUARD = UINT32_MAX; /* as the last write, marks a byte between v
 struct alignas(16) History {
     Stamp write, atomic;
     Stamp reads[2]; /* the latest, and one that nothing orders before it */
-
-    bool operator==(const History &other) const
-    {
-        return __builtin_memcmp(this, &other, sizeof other) == 0;
-    }
 };
 
+/* The bytes are divided into aligned pieces of 1 to 16, as they were last used. The history at a piece's
+ * first byte is that of all its bytes, so that most accesses need one check. */
 struct Area {
     const char *name;
     Range range;
     History *histories;
+    uint8_t *piece_sizes; /* by byte */
 };
 
+enum { LARGEST_PIECE = 16 };
 enum { MARGIN = 64 << 10, PROMISED_ALIGNMENT = 16, GARBAGE = 0xA5 };
 
 /* The margins let an overrun be named as one. */
@@ -49,9 +48,11 @@ Stamp lanes_synced[MAX_THREADS][WARP_LANES]; /* up to when a thread has seen eac
 Area new_area(const char *name, const void *begin, size_t size)
 {
     auto *histories = static_cast<History *>(calloc(size + 1, sizeof(History)));
-    if (!histories)
+    auto *piece_sizes = static_cast<uint8_t *>(malloc(size + 1));
+    if (!histories || !piece_sizes)
         defect("out of memory", "no room to watch shared memory");
-    return {name, Range::of(begin, size), histories};
+    memset(piece_sizes, 1, size);
+    return {name, Range::of(begin, size), histories, piece_sizes};
 }
 
 void set_up()
@@ -96,60 +97,80 @@ inline bool precedes(Stamp earlier)
             earlier < lanes_synced[block.running][thread % WARP_LANES]);
 }
 
-inline void check_order(const Area &area, const History &byte, Use use, Stamp earlier, Use earlier_use)
+inline void check_order(const Area &area, const History &piece, Use use, Stamp earlier, Use earlier_use)
 {
     if (uses_conflict(use, earlier_use) && !precedes(earlier) && !block.grid->allows_races)
         defect("missing barrier", "this %s of byte %td of %s shared memory races with thread %u's %s",
-               use_names[use], &byte - area.histories, area.name, earlier % TICK, use_names[earlier_use]);
+               use_names[use], &piece - area.histories, area.name, earlier % TICK, use_names[earlier_use]);
 }
 
-inline void remember_read(History &byte, Stamp stamp)
+inline void remember_read(History &piece, Stamp stamp)
 {
     /* A reader in another warp is the one to keep, since only a barrier can order it. */
-    if (!precedes(byte.reads[0]) &&
-        (byte.reads[1] < last_barrier || byte.reads[1] % TICK / WARP_LANES == block.running / WARP_LANES))
-        byte.reads[1] = byte.reads[0];
-    byte.reads[0] = stamp;
+    if (!precedes(piece.reads[0]) &&
+        (piece.reads[1] < last_barrier || piece.reads[1] % TICK / WARP_LANES == block.running / WARP_LANES))
+        piece.reads[1] = piece.reads[0];
+    piece.reads[0] = stamp;
 }
 
-template <Use use> inline History after_access(const Area &area, const History &byte)
+template <Use use> __attribute__((always_inline)) inline void access_piece(const Area &area, History &piece)
 {
-    if (byte.write == GUARD)
+    if (piece.write == GUARD)
         defect("out of bounds", "%s outside a variable in static shared memory", use_names[use]);
-    if (use != WRITE && byte.write < block_began && !block.grid->allows_uninitialised)
+    if (use != WRITE && piece.write < block_began && !block.grid->allows_uninitialised)
         defect("uninitialised shared memory",
                "%s of byte %td of %s shared memory, which this block has not written", use_names[use],
-               &byte - area.histories, area.name);
-    check_order(area, byte, use, byte.write, WRITE);
-    check_order(area, byte, use, byte.atomic, ATOMIC);
-    check_order(area, byte, use, byte.reads[0], READ);
-    check_order(area, byte, use, byte.reads[1], READ);
+               &piece - area.histories, area.name);
+    check_order(area, piece, use, piece.write, WRITE);
+    check_order(area, piece, use, piece.atomic, ATOMIC);
+    check_order(area, piece, use, piece.reads[0], READ);
+    check_order(area, piece, use, piece.reads[1], READ);
 
     Stamp stamp = now + block.running;
     if (use == WRITE)
-        return {stamp, 0, {0, 0}};
-    History after = byte;
-    if (use == ATOMIC)
-        after.atomic = stamp;
+        piece = {stamp, 0, {0, 0}};
+    else if (use == ATOMIC)
+        piece.atomic = stamp;
     else
-        remember_read(after, stamp);
-    return after;
+        remember_read(piece, stamp);
 }
 
-template <Use use> inline void access_area(const Area &area, size_t size_in_use, Range range)
+void split_piece(const Area &area, size_t offset, size_t new_size)
 {
-    if (!Range{area.range.begin, area.range.begin + size_in_use}.contains(range))
-        defect("out of bounds", "%s of %zu bytes at offset %td of %zu bytes of %s shared memory",
-               use_names[use], range.size(), (ptrdiff_t)(range.begin - area.range.begin), size_in_use,
-               area.name);
-    History *byte = area.histories + (range.begin - area.range.begin), *end = byte + range.size();
-    while (byte < end) {
-        /* The bytes of a word mostly have one history, which needs one check. */
-        History before = *byte, after = after_access<use>(area, *byte);
-        do
-            *byte++ = after;
-        while (byte < end && *byte == before);
+    size_t size = area.piece_sizes[offset], first = offset & ~(size - 1);
+    for (size_t part = first + new_size; part < first + size; part += new_size)
+        area.histories[part] = area.histories[first];
+    for (size_t byte = first; byte < first + size; byte++)
+        area.piece_sizes[byte] = (uint8_t)new_size;
+}
+
+template <Use use> __attribute__((noinline)) void access_pieces(const Area &area, size_t offset, size_t end)
+{
+    while (offset < end) {
+        size_t size = LARGEST_PIECE;
+        while ((offset & (size - 1)) || size > end - offset)
+            size /= 2;
+        if (area.piece_sizes[offset] > size)
+            split_piece(area, offset, size);
+        for (size_t piece = offset; piece < offset + size; piece += area.piece_sizes[piece])
+            access_piece<use>(area, area.histories[piece]);
+        for (size_t byte = offset; use == WRITE && byte < offset + size; byte++)
+            area.piece_sizes[byte] = (uint8_t)size;
+        offset += size;
     }
+}
+
+template <Use use>
+__attribute__((always_inline)) inline void access_area(const Area &area, size_t size_in_use, Range range)
+{
+    size_t offset = range.begin - area.range.begin, size = range.size();
+    if (offset >= size_in_use || size > size_in_use - offset)
+        defect("out of bounds", "%s of %zu bytes at offset %td of %zu bytes of %s shared memory",
+               use_names[use], size, (ptrdiff_t)offset, size_in_use, area.name);
+    if (area.piece_sizes[offset] == size && !(offset & (size - 1)))
+        access_piece<use>(area, area.histories[offset]);
+    else
+        access_pieces<use>(area, offset, offset + size);
 }
 
 } // namespace

@@ -111,7 +111,8 @@ void release_allocation(Allocation &allocation)
 
 } // namespace
 
-void report_stray_access(Access access)
+/* It may be called on a fibre, which AddressSanitizer would warn of. */
+__attribute__((no_sanitize_address)) void report_stray_access(Access access)
 {
     const Allocation *owner = chunk_owners[(access.range.begin - arena.begin) / CHUNK_BYTES];
     if (!owner)

@@ -28,7 +28,7 @@ extern Allocation *chunk_owners[ARENA_CHUNKS];
 [[noreturn]] void report_stray_access(Access access);
 
 /* Takes an address in the arena. It is a defect if no allocation holds all of the access. */
-inline Allocation &allocation_holding(Access access)
+static inline Allocation &allocation_holding(Access access)
 {
     Allocation *owner = chunk_owners[(access.range.begin - arena.begin) / CHUNK_BYTES];
     if (!owner || !owner->range.contains(access.range))
@@ -36,7 +36,7 @@ inline Allocation &allocation_holding(Access access)
     return *owner;
 }
 
-inline Place place_of(Access access)
+static inline Place place_of(Access access)
 {
     return arena.has(access.range.begin) ? allocation_holding(access).place : Place::PAGEABLE;
 }
