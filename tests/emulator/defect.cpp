@@ -44,8 +44,8 @@ static void print_callers()
     posix_spawn_file_actions_destroy(&actions);
 }
 
-void defect(const char *name, const char *format,
-            ...) noexcept /* NOLINT(cert-dcl50-cpp): checked as printf */
+/* NOLINTNEXTLINE(cert-dcl50-cpp): the compiler checks the arguments as it does those of printf */
+void defect(const char *name, const char *format, ...) noexcept
 {
     char detail[512];
     va_list arguments;

@@ -32,9 +32,7 @@
         cuda_emulator::SharedGuard CUDA_EMULATOR_GUARD_NAME(__COUNTER__); \
     static CUDA_EMULATOR_IN_SHARED
 
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): the arguments are a type and a name */
-#define TPCD_DYNAMIC_SHARED(type, name) \
-    type *const name = static_cast<type *>(cuda_emulator::dynamic_shared())
+#define TPCD_DYNAMIC_SHARED(type, name) auto *const name = cuda_emulator::dynamic_shared_as<type>()
 
 #define TPCD_LAUNCH(kernel, blocks, threads, shared_bytes, stream, ...) \
     cuda_emulator::launcher(kernel, #kernel, blocks, threads, shared_bytes, stream)(__VA_ARGS__)
@@ -53,6 +51,11 @@ struct SharedGuard {
 };
 
 __attribute__((const)) void *dynamic_shared() noexcept;
+
+template <typename Item> static inline Item *dynamic_shared_as() noexcept
+{
+    return static_cast<Item *>(dynamic_shared());
+}
 
 enum { MAX_PARAMETER_BYTES = 4096 };
 
@@ -119,9 +122,9 @@ cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, void (*kernel)
     return cudaFuncGetAttributes(attributes, reinterpret_cast<const void *>(kernel));
 }
 
-inline cudaError_t cudaStreamWaitEvent(cudaStream_t stream, cudaEvent_t event)
+inline cudaError_t cudaStreamWaitEvent(cudaStream_t handle, cudaEvent_t event)
 {
-    return cudaStreamWaitEvent(stream, event, 0);
+    return cudaStreamWaitEvent(handle, event, 0);
 }
 
 #endif
