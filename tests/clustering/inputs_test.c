@@ -1,0 +1,71 @@
+/* Gain maps, label containers and the windows of the noisy-pad test. */
+#include "clustering/labels.h"
+#include "clustering/noisy_pads.h"
+
+#include "support/testing.h"
+
+static void gain_corrections_are_clamped_and_rounded_as_o2_stores_them(void **state)
+{
+    (void)state;
+    static float corrections[TPCD_PADS] = {1, -3, 7, __builtin_inff(), 0.5f};
+    tpcd_span bytes = {(const uint8_t *)corrections, sizeof corrections};
+    tpcd_error error;
+    tpcd_gain_map *map = tpcd_gain_map_new(bytes, &error);
+    const float expected[] = {1, 0, 2, 2, 32768.0f / 65534};
+    assert_memory_equal(tpcd_gain_map_sector(map, 35), expected, sizeof expected);
+    tpcd_gain_map_destroy(&map);
+
+    corrections[77] = __builtin_nanf("");
+    assert_null(tpcd_gain_map_new(bytes, &error));
+    assert_non_null(strstr(error.message, "pad 77"));
+    bytes.size--;
+    assert_null(tpcd_gain_map_new(bytes, &error));
+    assert_non_null(strstr(error.message, "not 58239"));
+}
+
+static void assert_labels_refused(const uint32_t *words, size_t size, const char *cause)
+{
+    tpcd_labels labels;
+    tpcd_error error;
+    assert_false(tpcd_labels_parse((tpcd_span){(const uint8_t *)words, size}, &labels, &error));
+    assert_non_null(strstr(error.message, cause));
+}
+
+static void damaged_label_containers_are_refused(void **state)
+{
+    (void)state;
+    assert_labels_refused((const uint32_t[]){0x080401, 0}, 8, "not a flat container");
+    assert_labels_refused((const uint32_t[]){0x080402, 0, 0}, 12, "not a flat container");
+    assert_labels_refused((const uint32_t[]){0x080401, 1 << 30, 1 << 29}, 12, "there are 12");
+    assert_labels_refused((const uint32_t[]){0x080401, 2, 1, 0, 2, 7, 7}, 28, "entry 1");
+}
+
+static void windows_tile_the_frame(void **state)
+{
+    (void)state;
+    tpcd_cluster_settings settings = tpcd_default_cluster_settings;
+    for (settings.fragment = TPCD_MIN_FRAGMENT; settings.fragment < 2000; settings.fragment += 8) {
+        for (uint32_t orbits = 1; orbits <= 4; orbits++) {
+            tpcd_windows windows = tpcd_plan_windows(&settings, orbits);
+            uint32_t window = 0, start = 0, room = settings.fragment - 8;
+            for (; windows.length > settings.fragment && windows.length - start > room; window++) {
+                start += window ? room - 8 : room;
+                assert_int_equal(tpcd_window_start(&windows, window + 1), start);
+                assert_int_equal(tpcd_window_of(&windows, start - 1), window);
+                assert_int_equal(tpcd_window_of(&windows, start), window + 1);
+            }
+            assert_int_equal(windows.count, window + 1);
+            assert_int_equal(tpcd_window_of(&windows, windows.length + 1), window);
+        }
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(gain_corrections_are_clamped_and_rounded_as_o2_stores_them),
+        cmocka_unit_test(damaged_label_containers_are_refused),
+        cmocka_unit_test(windows_tile_the_frame),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,179 @@
+/* Properties: on any input, every engine gives the reference's bytes and counts. */
+#include "engine/random_frames.h"
+
+#include "pages/zs_layout.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+typedef void input_maker(tpcd_random *random, tpcd_frame *frame, tpcd_digits *digits, tpcd_bytes *pages);
+
+/* Each page is a payload of its own, cut to its size, so that a sanitizer sees any read past it. */
+static void add_each_page(tpcd_frame *frame, const tpcd_bytes *pages)
+{
+    for (size_t i = 0; i < page_count(pages); i++) {
+        size_t size = TPCD_MIN(TPCD_MAX(tpcd_rdh_size(page_at(pages, i)), 1), TPCD_PAGE_BYTES);
+        assert_true(tpcd_frame_add_pages(
+            frame, (tpcd_span){memcpy(malloc(size), page_at(pages, i), size), size}, false));
+    }
+}
+
+/* Returns the sum of the tallies' faults, clusters and noisy pads. A failure names the seed as the frame's
+ * id. */
+static const tpcd_tally *check_property(uint64_t first_seed, input_maker *make_input)
+{
+    static tpcd_tally sum;
+    memset(&sum, 0, sizeof sum);
+    for (uint64_t seed = first_seed; seed < first_seed + chosen.rounds; seed++) {
+        tpcd_random random = {seed};
+        tpcd_frame frame = {.identity = {.id = seed,
+                                         .first_orbit = FIRST_ORBIT,
+                                         .orbits = 1 + tpcd_random_below(&random, 4)}};
+        tpcd_gain_map *gain;
+        tpcd_request request = random_request(&random, &gain);
+        tpcd_digits digits = random_digits(&random, frame.identity.orbits);
+        tpcd_bytes pages = {0};
+        make_input(&random, &frame, &digits, &pages);
+        add_each_page(&frame, &pages);
+
+        const tpcd_tally *tally = &run_frame(&frame, &request)->tally;
+        for (uint32_t fault = 0; fault < TPCD_FAULTS; fault++)
+            sum.faults[fault] += tally->faults[fault];
+        sum.clusters += tally->clusters;
+        sum.noisy_pads += tally->noisy_pads;
+
+        for (size_t i = 0; i < frame.payloads.count; i++)
+            free((void *)frame.payloads.at[i].span.bytes);
+        tpcd_frame_clear(&frame);
+        tpcd_gain_map_destroy(&gain);
+        free(digits.at);
+        free(pages.at);
+    }
+    assert_true(sum.clusters > 100 * chosen.rounds && sum.noisy_pads > 0);
+    return &sum;
+}
+
+static void make_wild_digits(tpcd_random *random, tpcd_frame *frame, tpcd_digits *digits, tpcd_bytes *pages)
+{
+    (void)pages;
+    static const float charges[] = {-1, NAN, INFINITY, -0.0f, 1e-30f, 0.03f, 3e38f, 1023.99f};
+    for (size_t i = 0; i < digits->count; i++) {
+        tpcd_digit *digit = &digits->at[i];
+        uint32_t kind = tpcd_random_below(random, 400);
+        digit->charge *= 1.013f;
+        if (kind == 0)
+            digit->charge = charges[tpcd_random_below(random, TPCD_LENGTH(charges))];
+        else if (kind == 1)
+            digit->time += (int32_t)tpcd_random_below(random, 4000) - 2000;
+        else if (kind == 2)
+            digit->pad = (uint8_t)tpcd_random_next(random);
+        else if (kind == 3 && i % 8 == 0)
+            digit->row = 200;
+        else if (kind == 4)
+            digit->cru += TPCD_CRUS;
+    }
+    frame->digits = digits->at;
+    frame->digit_count = digits->count;
+}
+
+static void make_pages(tpcd_random *random, tpcd_frame *frame, tpcd_digits *digits, tpcd_bytes *pages)
+{
+    *pages = encode(digits, 1 + tpcd_random_below(random, 5), frame->identity.orbits);
+}
+
+/* The same digits arrive in two formats, so nearly every sample is a duplicate, often of the other
+ * endpoint's. */
+static void make_mixed_pages(tpcd_random *random, tpcd_frame *frame, tpcd_digits *digits, tpcd_bytes *pages)
+{
+    tpcd_digits again = {0};
+    for (size_t i = 0; i < digits->count / 4; i++)
+        add_digit(&again, digits->at[i].cru / TPCD_REGIONS, digits->at[i].row, digits->at[i].pad,
+                  digits->at[i].time, (float)tpcd_random_below(random, 50));
+    tpcd_bytes more = encode(&again, 1 + tpcd_random_below(random, 5), frame->identity.orbits);
+    make_pages(random, frame, digits, pages);
+    assert_true(tpcd_bytes_append(pages, more.at, more.count));
+    free(more.at);
+    shuffle_pages(random, pages);
+}
+
+static void make_damaged_pages(tpcd_random *random, tpcd_frame *frame, tpcd_digits *digits, tpcd_bytes *pages)
+{
+    make_pages(random, frame, digits, pages);
+    damage_pages(random, pages);
+}
+
+static void engines_agree_on_digits(void **state)
+{
+    (void)state;
+    const uint64_t *faults = check_property(100000, make_wild_digits)->faults;
+    assert_true(faults[TPCD_FAULT_CHARGE] && faults[TPCD_FAULT_PAD] && faults[TPCD_FAULT_TIME] &&
+                faults[TPCD_FAULT_CRU] && faults[TPCD_FAULT_DUPLICATE]);
+}
+
+static void engines_agree_on_sound_pages(void **state)
+{
+    (void)state;
+    const uint64_t *faults = check_property(200000, make_pages)->faults;
+    for (uint32_t fault = 0; fault < TPCD_FAULTS; fault++)
+        assert_int_equal(faults[fault], 0);
+}
+
+static void engines_agree_on_pages_in_any_order_and_of_mixed_formats(void **state)
+{
+    (void)state;
+    const uint64_t *faults = check_property(300000, make_mixed_pages)->faults;
+    assert_true(faults[TPCD_FAULT_DUPLICATE] && faults[TPCD_FAULT_LOST_PAGE]);
+}
+
+static void engines_agree_on_damaged_pages(void **state)
+{
+    (void)state;
+    const uint64_t *faults = check_property(400000, make_damaged_pages)->faults;
+    uint32_t kinds = 0;
+    for (uint32_t fault = 0; fault < TPCD_FAULTS; fault++)
+        kinds += faults[fault] > 0;
+    assert_true(kinds >= 8);
+}
+
+/* A frame of digits yields them sorted and once each, which is what decoding their pages must yield. */
+static void decoding_undoes_encoding(void **state)
+{
+    (void)state;
+    tpcd_request request = {.products = TPCD_WANT_DIGITS};
+    for (uint64_t seed = 0; seed < chosen.rounds; seed++) {
+        tpcd_random random = {seed};
+        uint32_t orbits = 1 + tpcd_random_below(&random, 4), format = 1 + (uint32_t)seed % 5;
+        tpcd_digits digits = random_digits(&random, orbits);
+        for (size_t i = 0; format == 1 && i < digits.count; i++)
+            digits.at[i].charge = floorf(digits.at[i].charge);
+        tpcd_result *expected = tpcd_result_retain((tpcd_result *)run_digits(&digits, orbits, &request));
+
+        tpcd_bytes pages = {0};
+        tpcd_error error;
+        tpcd_encoding encoding = {format, FIRST_ORBIT, orbits, .slots = seed % 2};
+        assert_true(tpcd_encode_pages(digits.at, digits.count, &encoding, &pages, &error));
+        const tpcd_result *decoded = run_pages_with(&pages, orbits, &request);
+        assert_no_fault(decoded);
+        assert_true(decoded->tally.samples > 0);
+        for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+            assert_int_equal(decoded->digits[sector].size, expected->digits[sector].size);
+            assert_memory_equal(decoded->digits[sector].bytes, expected->digits[sector].bytes,
+                                expected->digits[sector].size);
+        }
+        tpcd_result_release(&expected);
+        free(pages.at);
+        free(digits.at);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(engines_agree_on_digits),
+        cmocka_unit_test(engines_agree_on_sound_pages),
+        cmocka_unit_test(engines_agree_on_pages_in_any_order_and_of_mixed_formats),
+        cmocka_unit_test(engines_agree_on_damaged_pages),
+        cmocka_unit_test(decoding_undoes_encoding),
+    };
+    return cmocka_run_group_tests(tests, open_engines, close_engines);
+}

@@ -1,0 +1,163 @@
+#include "engine/harness.h"
+
+#include "pages/zs_layout.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { SKIPPED_STATUS = 77 };
+
+tpcd_processor *reference_engine, *engines[MAX_ENGINES];
+engine_choice chosen;
+static tpcd_result *latest;
+
+static tpcd_processor *open_engine(const tpcd_processor_options *options)
+{
+    tpcd_error error;
+    tpcd_processor *processor = tpcd_processor_new(options, &error);
+    if (!processor)
+        fail_msg("%s", error.message);
+    return processor;
+}
+
+int open_engines(void **state)
+{
+    (void)state;
+    chosen = choose_engines();
+    if (chosen.count == 0) {
+        puts("skipped: this machine has no such engine");
+        exit(SKIPPED_STATUS);
+    }
+    reference_engine =
+        open_engine(&(tpcd_processor_options){.backend = TPCD_BACKEND_REFERENCE, .threads = 2});
+    for (size_t i = 0; i < chosen.count; i++)
+        engines[i] = open_engine(&chosen.options[i]);
+    return 0;
+}
+
+int close_engines(void **state)
+{
+    (void)state;
+    tpcd_result_release(&latest);
+    tpcd_processor_destroy(&reference_engine);
+    for (size_t i = 0; i < chosen.count; i++)
+        tpcd_processor_destroy(&engines[i]);
+    return 0;
+}
+
+tpcd_request default_request(void)
+{
+    return (tpcd_request){.products = TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS,
+                          .clustering = tpcd_default_cluster_settings};
+}
+
+const tpcd_result *run_frame(const tpcd_frame *frame, const tpcd_request *request)
+{
+    tpcd_result_release(&latest);
+    latest = tpcd_processor_run(reference_engine, frame, request);
+    for (size_t i = 0; i < chosen.count; i++) {
+        tpcd_result *result = tpcd_processor_run(engines[i], frame, request);
+        tpcd_error difference;
+        bool agrees = tpcd_results_agree(latest, result, &difference);
+        tpcd_result_release(&result);
+        if (!agrees)
+            fail_msg("frame %llu on %s: %s", (unsigned long long)frame->identity.id,
+                     tpcd_processor_get_status(engines[i]).description, difference.message);
+    }
+    const tpcd_tally *tally = &latest->tally;
+    assert_int_equal(tally->pages, tally->pages_decoded + tally->pages_skipped + tally->pages_rejected);
+    return latest;
+}
+
+const tpcd_result *run_pages_with(const tpcd_bytes *pages, uint32_t orbits, const tpcd_request *request)
+{
+    /* An exact copy, so that a sanitizer sees any read past the end. */
+    uint8_t *copy = malloc(TPCD_MAX(pages->count, 1));
+    if (pages->count > 0)
+        memcpy(copy, pages->at, pages->count);
+    tpcd_frame frame = {.identity = {.first_orbit = FIRST_ORBIT, .orbits = orbits}};
+    assert_true(tpcd_frame_add_pages(&frame, (tpcd_span){copy, pages->count}, true));
+    const tpcd_result *result = run_frame(&frame, request);
+    tpcd_frame_clear(&frame);
+    free(copy);
+    return result;
+}
+
+const tpcd_result *run_pages(const tpcd_bytes *pages, uint32_t orbits)
+{
+    tpcd_request request = default_request();
+    return run_pages_with(pages, orbits, &request);
+}
+
+const tpcd_result *run_digits(const tpcd_digits *digits, uint32_t orbits, const tpcd_request *request)
+{
+    tpcd_request usual = default_request();
+    tpcd_frame frame = {.identity.orbits = orbits, .digits = digits->at, .digit_count = digits->count};
+    return run_frame(&frame, request ? request : &usual);
+}
+
+void add_digit(tpcd_digits *digits, uint32_t sector, uint32_t row, uint32_t pad, int32_t time, float charge)
+{
+    uint16_t cru = (uint16_t)(sector * TPCD_REGIONS + tpcd_geometry_get()->row_region[row % TPCD_ROWS]);
+    assert_true(TPCD_APPEND(digits, (tpcd_digit){time, charge, cru, (uint8_t)row, (uint8_t)pad}));
+}
+
+tpcd_bytes encode(tpcd_digits *digits, uint32_t format, uint32_t orbits)
+{
+    tpcd_bytes pages = {0};
+    tpcd_error error;
+    tpcd_encoding encoding = {.format = format, .first_orbit = FIRST_ORBIT, .orbits = orbits, .slots = true};
+    assert_true(tpcd_encode_pages(digits->at, digits->count, &encoding, &pages, &error));
+    free(digits->at);
+    *digits = (tpcd_digits){0};
+
+    size_t kept = 0;
+    for (size_t i = 0; i < page_count(&pages); i++)
+        if (tpcd_rdh_size(page_at(&pages, i)) > TPCD_RDH_BYTES)
+            memmove(page_at(&pages, kept++), page_at(&pages, i), TPCD_PAGE_BYTES);
+    pages.count = kept * TPCD_PAGE_BYTES;
+    return pages;
+}
+
+uint8_t *page_at(const tpcd_bytes *pages, size_t index)
+{
+    return pages->at + index * TPCD_PAGE_BYTES;
+}
+
+size_t page_count(const tpcd_bytes *pages)
+{
+    return pages->count / TPCD_PAGE_BYTES;
+}
+
+uint8_t *zs_header_of(uint8_t *page)
+{
+    bool is_dense = tpcd_rdh_fee_link(page) == TPCD_FEE_LINK_DENSE;
+    return page + (is_dense ? tpcd_rdh_size(page) - TPCD_ZS_HEADER_BYTES : TPCD_RDH_BYTES);
+}
+
+const tpcd_cluster *clusters_of(const tpcd_result *result)
+{
+    assert_int_equal(result->clusters.size,
+                     TPCD_COUNT_TABLE_BYTES + result->tally.clusters * sizeof(tpcd_cluster));
+    return (const tpcd_cluster *)(result->clusters.bytes + TPCD_COUNT_TABLE_BYTES);
+}
+
+uint32_t row_count(const tpcd_result *result, uint32_t sector, uint32_t row)
+{
+    return tpcd_load32(result->clusters.bytes + sizeof(uint32_t) * (sector * TPCD_ROWS + row));
+}
+
+void assert_only_fault(const tpcd_result *result, tpcd_fault fault, uint64_t times)
+{
+    for (uint32_t other = 0; other < TPCD_FAULTS; other++) {
+        unsigned long long found = result->tally.faults[other], expected = other == fault ? times : 0;
+        if (found != expected)
+            fail_msg("%s is counted %llu times, not %llu", tpcd_fault_descriptions[other].name, found,
+                     expected);
+    }
+}
+
+void assert_no_fault(const tpcd_result *result)
+{
+    assert_only_fault(result, TPCD_NO_FAULT, 0);
+}

@@ -1,0 +1,51 @@
+/* Runs frames on the reference engine and on the engines under test, and insists that they agree. The same
+ * tests are linked once for the host's engines and once for each kind of CUDA device. */
+#pragma once
+
+#include "clustering/cluster.h"
+#include "engine/probe.h"
+#include "pages/encoder.h"
+#include "support/testing.h"
+
+enum { MAX_ENGINES = 8, FIRST_ORBIT = 1000000 };
+
+typedef struct {
+    tpcd_processor_options options[MAX_ENGINES];
+    size_t count;
+    uint32_t rounds; /* of each property test */
+} engine_choice;
+
+/* Defined by the file that is linked in. With no engine, the tests report themselves skipped. */
+engine_choice choose_engines(void);
+
+/* cmocka's group set-up and tear-down. */
+int open_engines(void **state);
+int close_engines(void **state);
+
+extern tpcd_processor *reference_engine, *engines[MAX_ENGINES];
+extern engine_choice chosen;
+
+/* Clusters and trigger words, with O2's settings. */
+tpcd_request default_request(void);
+
+/* These return the reference's result, which lives until the next call. */
+const tpcd_result *run_frame(const tpcd_frame *frame, const tpcd_request *request);
+const tpcd_result *run_pages_with(const tpcd_bytes *pages, uint32_t orbits, const tpcd_request *request);
+const tpcd_result *run_pages(const tpcd_bytes *pages, uint32_t orbits);
+const tpcd_result *run_digits(const tpcd_digits *digits, uint32_t orbits, const tpcd_request *request);
+
+void add_digit(tpcd_digits *digits, uint32_t sector, uint32_t row, uint32_t pad, int32_t time, float charge);
+
+/* Pages 8192 bytes apart, without the empty ones. Frees the digits. */
+tpcd_bytes encode(tpcd_digits *digits, uint32_t format, uint32_t orbits);
+
+uint8_t *page_at(const tpcd_bytes *pages, size_t index);
+size_t page_count(const tpcd_bytes *pages);
+uint8_t *zs_header_of(uint8_t *page);
+
+const tpcd_cluster *clusters_of(const tpcd_result *result);
+uint32_t row_count(const tpcd_result *result, uint32_t sector, uint32_t row);
+
+/* Asserts that this fault, and no other, was counted so many times. */
+void assert_only_fault(const tpcd_result *result, tpcd_fault fault, uint64_t times);
+void assert_no_fault(const tpcd_result *result);
