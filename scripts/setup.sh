@@ -33,7 +33,7 @@ can_sudo() {
 use_local_root() {
     local usr=$local_root/usr architecture
     architecture=$(g++ -print-multiarch)
-    local libraries=$usr/lib/$architecture:$usr/lib
+    local libraries=$usr/lib/$architecture:$usr/lib:$local_root/lib/$architecture
     export PATH=$usr/bin:$PATH
     export LD_LIBRARY_PATH=$libraries${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     export PKG_CONFIG_PATH=$usr/lib/$architecture/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
