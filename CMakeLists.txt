@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(tpcd VERSION 0.1.0 LANGUAGES C CXX)
 
 option(TPCD_TESTS "Build the tests, if cmocka is installed" ON)
+option(TPCD_CUDA "Build the CUDA engine, if nvcc is found" ON)
 option(TPCD_WERROR "Treat warnings as errors" OFF)
 set(TPCD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
@@ -10,15 +11,13 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Flags.cmake)
+include(cmake/Cuda.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(lib)
-foreach(folder cuda daemon)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(cuda)
+add_subdirectory(daemon)
 
 if(TPCD_TESTS)
   pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)

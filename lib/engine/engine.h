@@ -46,6 +46,10 @@ struct tpcd_engine {
     void *(*allocate)(tpcd_engine *engine, size_t size);
     void (*release)(tpcd_engine *engine, void *memory, size_t size);
 
+    /* For benchmarks, while no job is running. NULL in an engine on the host. */
+    bool (*time_device)(tpcd_engine *engine, const tpcd_timing_order *order, tpcd_device_times *times,
+                        tpcd_error *error);
+
     tpcd_engine_counters (*counters)(tpcd_engine *engine); /* NULL if it has none */
     void (*destroy)(tpcd_engine *engine);                  /* after its last job has ended */
 };

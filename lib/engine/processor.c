@@ -3,6 +3,7 @@
 #include "cpu/engine.h"
 #include "engine/frame_run.h"
 #include "engine/probe.h"
+#include "engine/timed_run.h"
 #include "reference/engine.h"
 
 #include <semaphore.h>
@@ -251,6 +252,23 @@ tpcd_processor_status tpcd_processor_get_status(tpcd_processor *processor)
                                     .device_bytes = counters.device_bytes};
     pthread_mutex_unlock(&processor->lock);
     return status;
+}
+
+bool tpcd_processor_time_device(tpcd_processor *processor, const tpcd_frame *frame,
+                                const tpcd_cluster_settings *settings, tpcd_device_times *times,
+                                tpcd_error *error)
+{
+    tpcd_request request = {.products = TPCD_WANT_CLUSTERS, .clustering = *settings};
+    tpcd_result *result = tpcd_processor_run(processor, frame, &request);
+    bool ok;
+    if (!result || result->outcome != TPCD_DONE)
+        ok = TPCD_FAIL(error, "%s", result ? result->error.message : "out of memory");
+    else if (processor->active != &processor->device)
+        ok = TPCD_FAIL(error, "the cuda engine is not in use");
+    else
+        ok = tpcd_time_frame(&processor->device, frame, &request, result->clusters, times, error);
+    tpcd_result_release(&result);
+    return ok;
 }
 
 void tpcd_processor_trim(tpcd_processor *processor)

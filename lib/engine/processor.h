@@ -3,6 +3,7 @@
 
 #include "base/pool.h"
 #include "clustering/settings.h"
+#include "engine/device_times.h"
 #include "engine/result.h"
 #include "frame/frame.h"
 
@@ -79,6 +80,12 @@ tpcd_result *tpcd_processor_run(tpcd_processor *processor, const tpcd_frame *fra
 
 /* Safe from any thread. The strings live as long as the processor. */
 tpcd_processor_status tpcd_processor_get_status(tpcd_processor *processor);
+
+/* Times the copies and kernels of the cuda engine, which must be the active one and have no frame in flight.
+ */
+bool tpcd_processor_time_device(tpcd_processor *processor, const tpcd_frame *frame,
+                                const tpcd_cluster_settings *settings, tpcd_device_times *times,
+                                tpcd_error *error);
 
 /* Frees the output buffers that are kept for reuse. */
 void tpcd_processor_trim(tpcd_processor *processor);

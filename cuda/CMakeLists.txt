@@ -1,0 +1,18 @@
+add_library(tpcd_packing STATIC packing.c)
+target_include_directories(tpcd_packing PUBLIC .)
+target_link_libraries(tpcd_packing PUBLIC libtpcd)
+
+if(NOT CMAKE_CUDA_COMPILER)
+  message(STATUS "Building without the CUDA engine")
+  return()
+endif()
+
+include(sources.cmake)
+add_library(tpcd_cuda STATIC ${tpcd_cuda_sources})
+target_link_libraries(tpcd_cuda PUBLIC tpcd_packing)
+# ptxas reports each kernel's registers, and warns of any that spills them.
+target_compile_options(tpcd_cuda PRIVATE --fmad=false -lineinfo -Xptxas=-warn-spills,-warn-lmem-usage
+                                         -Xcompiler=-ffp-contract=off,-Wall,-Wextra,-Wshadow)
+if(TPCD_WERROR)
+  target_compile_options(tpcd_cuda PRIVATE --Werror=all-warnings -Xptxas=-Werror -Xcompiler=-Werror)
+endif()

@@ -1,0 +1,69 @@
+#include "device.cuh"
+
+#include <stdio.h>
+
+enum { OLDEST_ARCHITECTURE = 8 };
+
+bool tpcd_cuda_ok(cudaError_t status, const char *action, tpcd_error *error)
+{
+    return status == cudaSuccess || TPCD_FAIL(error, "cannot %s: %s (%s)", action, cudaGetErrorString(status),
+                                              cudaGetErrorName(status));
+}
+
+static bool find_device(uint32_t index, cudaDeviceProp *properties, tpcd_error *error)
+{
+    int driver = 0, count = 0;
+    if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0)
+        return TPCD_FAIL(error, "no NVIDIA driver is installed");
+    if (!tpcd_cuda_ok(cudaGetDeviceCount(&count), "find a GPU", error))
+        return false;
+    if (index >= (uint32_t)count)
+        return TPCD_FAIL(error, "engine.device is %u, but this machine has %d GPU%s, numbered from 0", index,
+                         count, count == 1 ? "" : "s");
+    if (!tpcd_cuda_ok(cudaGetDeviceProperties(properties, (int)index), "query the GPU", error))
+        return false;
+    if (properties->major < OLDEST_ARCHITECTURE)
+        return TPCD_FAIL(error, "%s has compute capability %d.%d, and the kernels need %d.0",
+                         properties->name, properties->major, properties->minor, OLDEST_ARCHITECTURE);
+    return true;
+}
+
+static bool upload_tables(cuda_device *device, tpcd_error *error)
+{
+    device_tables *pinned = NULL;
+    if (!tpcd_cuda_ok(cudaMalloc((void **)&device->tables, sizeof *pinned), "allocate device memory",
+                      error) ||
+        !tpcd_cuda_ok(cudaHostAlloc((void **)&pinned, sizeof *pinned, cudaHostAllocDefault),
+                      "pin host memory", error))
+        return false;
+    pinned->geometry = *tpcd_geometry_get();
+    memcpy(pinned->layouts, tpcd_line_layouts(), sizeof pinned->layouts);
+    /* From pinned memory this copy is complete when it returns, so every stream sees the tables. */
+    bool ok = tpcd_cuda_ok(cudaMemcpy(device->tables, pinned, sizeof *pinned, cudaMemcpyHostToDevice),
+                           "copy to the GPU", error);
+    cudaFreeHost(pinned);
+    return ok;
+}
+
+bool tpcd_device_open(cuda_device *device, uint32_t index, tpcd_error *error)
+{
+    cudaDeviceProp properties;
+    if (!find_device(index, &properties, error))
+        return false;
+    device->index = (int)index;
+    snprintf(device->name, sizeof device->name, "%s", properties.name);
+    if (!tpcd_cuda_ok(cudaSetDevice(device->index), "open the GPU", error) ||
+        !tpcd_cuda_ok(tpcd_fit_find_clusters(&properties, &device->shapes), "load the kernels", error))
+        return false;
+    if (device->shapes.step_lines == 0)
+        return TPCD_FAIL(error, "%s has too little shared memory for the kernels", properties.name);
+    return tpcd_cuda_ok(tpcd_fit_measure_activity(), "load the kernels", error) &&
+           upload_tables(device, error);
+}
+
+void tpcd_device_close(cuda_device *device)
+{
+    if (device->tables)
+        cudaFree(device->tables);
+    device->tables = NULL;
+}

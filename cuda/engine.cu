@@ -1,0 +1,85 @@
+#include "cuda_engine.h"
+
+#include "timing.cuh"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+typedef struct {
+    tpcd_engine base;
+    dispatcher *driver;
+} cuda_engine;
+
+static dispatcher *dispatcher_of(tpcd_engine *engine)
+{
+    return ((cuda_engine *)engine)->driver;
+}
+
+static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
+{
+    tpcd_dispatcher_submit(dispatcher_of(engine), job);
+    return true;
+}
+
+static void emit(tpcd_engine *, tpcd_job *job, tpcd_cluster *records)
+{
+    tpcd_dispatcher_emit(job, records);
+}
+
+static void *allocate(tpcd_engine *engine, size_t size)
+{
+    void *memory = NULL;
+    if (cudaSetDevice(dispatcher_of(engine)->device.index) == cudaSuccess &&
+        cudaHostAlloc(&memory, size, cudaHostAllocDefault) == cudaSuccess)
+        return memory;
+    cudaGetLastError(); /* or this thread's next launch would be blamed */
+    return NULL;
+}
+
+static void release(tpcd_engine *engine, void *memory, size_t)
+{
+    tpcd_dispatcher_retire(dispatcher_of(engine), memory);
+}
+
+static tpcd_engine_counters counters(tpcd_engine *engine)
+{
+    return tpcd_dispatcher_counters(dispatcher_of(engine));
+}
+
+static bool time_device(tpcd_engine *engine, const tpcd_timing_order *order, tpcd_device_times *times,
+                        tpcd_error *error)
+{
+    return tpcd_time_device(dispatcher_of(engine), order, times, error);
+}
+
+static void destroy(tpcd_engine *engine)
+{
+    tpcd_dispatcher_destroy(dispatcher_of(engine));
+    free(engine);
+}
+
+tpcd_engine *tpcd_cuda_engine_new(const tpcd_processor_options *options, tpcd_pool *pool, tpcd_error *error)
+{
+    cuda_engine *self = (cuda_engine *)calloc(1, sizeof *self);
+    if (!self) {
+        tpcd_error_set(error, "out of memory for the cuda engine");
+        return NULL;
+    }
+    self->driver = tpcd_dispatcher_new(options, pool, error);
+    if (!self->driver) {
+        free(self);
+        return NULL;
+    }
+    tpcd_engine *engine = &self->base;
+    engine->name = "cuda";
+    snprintf(engine->description, sizeof engine->description, "%s, %u stream%s", self->driver->device.name,
+             options->streams, options->streams == 1 ? "" : "s");
+    engine->find_clusters = find_clusters;
+    engine->emit = emit;
+    engine->allocate = allocate;
+    engine->release = release;
+    engine->counters = counters;
+    engine->time_device = time_device;
+    engine->destroy = destroy;
+    return engine;
+}

@@ -1,0 +1,19 @@
+/* The two pieces of CUDA syntax that a host compiler cannot be taught. The tests' emulator defines these
+ * macros in its own cuda_runtime.h, and then compiles the very same sources. */
+#pragma once
+
+#include <cuda_runtime.h>
+
+#ifdef __CUDACC__
+#define TPCD_LAUNCH(kernel, blocks, threads, shared_bytes, stream, ...) \
+    kernel<<<blocks, threads, shared_bytes, stream>>>(__VA_ARGS__)
+#define TPCD_DYNAMIC_SHARED(type, name) extern __shared__ type name[]
+#define TPCD_UNROLLED _Pragma("unroll")
+#else
+#define TPCD_UNROLLED
+#endif
+
+#define TPCD_DEVICE static __device__ __forceinline__
+
+enum { WARP_LANES = 32, HALF_WARP_LANES = 16 };
+static const unsigned ALL_LANES = 0xFFFFFFFF;

@@ -1,0 +1,138 @@
+/* Finds the noisy pads. One kernel decodes the windows that are looked at, tile by tile, and notes what each
+ * pad does; the other puts the tiles of a window together. */
+#include "kernels/decode.cuh"
+
+enum {
+    NOISE_LINES = 13, /* with a warp for each, a thread has exactly four cells of a line */
+    NOISE_THREADS = NOISE_LINES * WARP_LANES,
+    THREAD_CELLS = TPCD_LINE_CELLS / NOISE_THREADS,
+    NOISE_TILE_BINS = 12 * NOISE_LINES,
+    JUDGE_THREADS = 128,
+};
+static_assert(THREAD_CELLS * NOISE_THREADS == TPCD_LINE_CELLS &&
+                  THREAD_CELLS * sizeof(uint16_t) == sizeof(uint2),
+              "a thread's cells are one load");
+
+typedef struct alignas(16) {
+    uint16_t lines[NOISE_LINES][TPCD_LINE_CELLS];
+    contest_entry contest[TPCD_LINE_CELLS];
+} noise_memory;
+
+/* The activity of a pad from a bit for each of `bins` time bins, fewer than 32. */
+TPCD_DEVICE tpcd_pad_activity activity_of(uint32_t busy, uint32_t bins, uint32_t largest_value)
+{
+    tpcd_pad_activity activity = {bins, tpcd_count_bits(busy),          tpcd_lowest_bit(~busy), 0,
+                                  0,    tpcd_cell_charge(largest_value)};
+    for (; busy; busy &= busy << 1) { /* each turn shortens every run by its first bin */
+        activity.longest_run++;
+        activity.last_run += busy >> (bins - 1);
+    }
+    return activity;
+}
+
+TPCD_DEVICE void judge_pad(const device_batch *batch, const tile *place, uint32_t cell,
+                           const tpcd_pad_activity *activity)
+{
+    const tpcd_windows *windows = &batch->noise_tiles.windows;
+    tpcd_pad pad = place->layout->cell_pad[cell];
+    if (!tpcd_is_noisy(activity, windows, place->window, &batch->settings) ||
+        !tpcd_pad_is_watched(batch->geometry, pad.row, pad.pad, &batch->settings))
+        return;
+    if (atomicMax(&batch->noisy_windows[place->layout->cell_pad_number[cell]],
+                  windows->count - place->window) == 0)
+        atomicAdd(&batch->summary->findings.noisy_pads, 1u);
+}
+
+/* Adds the first `bins` lines to the activities of this thread's cells, and clears those cells. */
+TPCD_DEVICE void take_in_lines(noise_memory *memory, uint32_t bins,
+                               tpcd_pad_activity activities[THREAD_CELLS])
+{
+    uint32_t busy[THREAD_CELLS] = {0}, largest[THREAD_CELLS] = {0};
+    TPCD_UNROLLED
+    for (uint32_t line = 0; line < NOISE_LINES; line++) {
+        uint2 *cells = (uint2 *)memory->lines[line] + threadIdx.x, pairs = *cells;
+        *cells = make_uint2(0, 0);
+        TPCD_UNROLLED
+        for (uint32_t i = 0; i < THREAD_CELLS; i++) {
+            uint32_t value = (i < 2 ? pairs.x : pairs.y) >> i % 2 * 16 & 0xFFFF;
+            busy[i] |= value > tpcd_cell_value(0) ? 1u << line : 0;
+            largest[i] = max(largest[i], value);
+        }
+    }
+    TPCD_UNROLLED
+    for (uint32_t i = 0; i < THREAD_CELLS; i++) {
+        tpcd_pad_activity next = activity_of(busy[i], bins, largest[i]);
+        tpcd_extend_activity(&activities[i], &next);
+    }
+}
+
+static __global__ void __launch_bounds__(NOISE_THREADS, 2)
+    measure_activity(const __grid_constant__ device_batch batch)
+{
+    TPCD_DYNAMIC_SHARED(uint4, shared);
+    noise_memory *memory = (noise_memory *)shared;
+    tile place = tile_at(&batch, &batch.noise_tiles, blockIdx.x);
+    for (uint32_t line = 0; line < NOISE_LINES; line++)
+        ((uint2 *)memory->lines[line])[threadIdx.x] = make_uint2(0, 0);
+
+    tpcd_pad_activity activities[THREAD_CELLS] = {};
+    if (tile_has_samples(&batch, &place)) {
+        uint32_t warp = threadIdx.x / WARP_LANES;
+        for (int32_t start = place.start; start < place.end; start += NOISE_LINES) {
+            decode_lines(&batch, &place, start + (int32_t)warp, place.end, memory->lines[warp],
+                         memory->contest);
+            take_in_lines(memory, min(place.end - start, (int32_t)NOISE_LINES), activities);
+            __syncthreads();
+        }
+    }
+    TPCD_UNROLLED
+    for (uint32_t i = 0; i < THREAD_CELLS; i++) {
+        uint32_t cell = THREAD_CELLS * threadIdx.x + i;
+        activities[i].bins = place.end - place.start;
+        if (batch.noise_tiles.parts == 1)
+            judge_pad(&batch, &place, cell, &activities[i]);
+        else
+            batch.activities[(size_t)blockIdx.x * TPCD_LINE_CELLS + cell] = activities[i];
+    }
+}
+
+/* A thread for each region, window and cell. */
+static __global__ void __launch_bounds__(JUDGE_THREADS) judge_pads(const __grid_constant__ device_batch batch)
+{
+    uint32_t index = blockIdx.x * blockDim.x + threadIdx.x, cell = index % TPCD_LINE_CELLS;
+    uint32_t first_tile = index / TPCD_LINE_CELLS * batch.noise_tiles.parts;
+    tpcd_pad_activity activity = {};
+    for (size_t part = first_tile; part < first_tile + batch.noise_tiles.parts; part++)
+        tpcd_extend_activity(&activity, &batch.activities[part * TPCD_LINE_CELLS + cell]);
+    tile place = tile_at(&batch, &batch.noise_tiles, first_tile);
+    judge_pad(&batch, &place, cell, &activity);
+}
+
+cudaError_t tpcd_fit_measure_activity(void)
+{
+    return cudaFuncSetAttribute(measure_activity, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                sizeof(noise_memory));
+}
+
+void tpcd_plan_noise_tiles(device_batch *batch)
+{
+    tpcd_windows windows = tpcd_plan_windows(&batch->settings, batch->orbits);
+    uint32_t end = TPCD_MIN(tpcd_window_start(&windows, windows.judged), batch->bins);
+    batch->noise_tiles = plan_tiles(&windows, windows.judged, end, NOISE_TILE_BINS);
+}
+
+void tpcd_launch_measure_activity(const device_batch *batch, const launch_shapes *, cudaStream_t stream)
+{
+    uint32_t tiles = count_tiles(batch, &batch->noise_tiles);
+    if (tiles > 0)
+        TPCD_LAUNCH(measure_activity, tiles, NOISE_THREADS, sizeof(noise_memory), stream, *batch);
+}
+
+void tpcd_launch_judge_pads(const device_batch *batch, const launch_shapes *, cudaStream_t stream)
+{
+    static_assert(TPCD_LINE_CELLS % JUDGE_THREADS == 0, "every thread has a cell");
+    uint32_t windows = batch->region_count * batch->noise_tiles.window_count;
+    if (batch->noise_tiles.parts > 1)
+        TPCD_LAUNCH(judge_pads, windows * (TPCD_LINE_CELLS / JUDGE_THREADS), JUDGE_THREADS, 0, stream,
+                    *batch);
+}

@@ -1,0 +1,83 @@
+/* Puts the clusters in their final order. A scan gives each bucket its place in its row; then each cluster
+ * counts those of its bucket that come before it, and goes straight to its place. */
+#include "kernels/kernels.cuh"
+
+enum { SCAN_THREADS = 256, GATHER_THREADS = 256, GATHER_BLOCKS_EACH = 8 /* on a multiprocessor */ };
+
+/* The sum of `value` over the lower threads of the block. A barrier, to be called once in a kernel. */
+TPCD_DEVICE uint32_t sum_of_lower_threads(uint32_t value)
+{
+    __shared__ uint32_t warp_sums[WARP_LANES];
+    uint32_t lane = threadIdx.x % WARP_LANES, warp = threadIdx.x / WARP_LANES, sum = value;
+    TPCD_UNROLLED
+    for (uint32_t distance = 1; distance < WARP_LANES; distance *= 2) {
+        uint32_t lower = __shfl_up_sync(ALL_LANES, sum, distance);
+        sum += lane >= distance ? lower : 0;
+    }
+    if (lane == WARP_LANES - 1)
+        warp_sums[warp] = sum;
+    __syncthreads();
+    for (uint32_t lower = 0; lower < warp; lower++)
+        sum += warp_sums[lower];
+    return sum - value;
+}
+
+/* A block for each row, and a thread for each stretch of its buckets. */
+static __global__ void __launch_bounds__(SCAN_THREADS)
+    scan_buckets(const __grid_constant__ device_batch batch)
+{
+    uint32_t *sizes = batch.bucket_size + blockIdx.x * batch.row_buckets;
+    uint32_t stretch = TPCD_DIVIDE_UP(batch.row_buckets, SCAN_THREADS);
+    uint32_t start = threadIdx.x * stretch, end = min(start + stretch, batch.row_buckets), sum = 0;
+    for (uint32_t bucket = start; bucket < end; bucket++)
+        sum += sizes[bucket];
+    uint32_t offset = sum_of_lower_threads(sum);
+    for (uint32_t bucket = start; bucket < end; bucket++) {
+        uint32_t size = sizes[bucket];
+        sizes[bucket] = offset;
+        offset += size;
+    }
+    if (threadIdx.x == SCAN_THREADS - 1)
+        batch.summary->findings.row_clusters[blockIdx.x] = offset;
+}
+
+/* The host does not know the number of clusters yet, so a fixed grid strides over them. */
+static __global__ void __launch_bounds__(GATHER_THREADS)
+    gather_clusters(const __grid_constant__ device_batch batch)
+{
+    static_assert((int)GATHER_THREADS >= (int)TPCD_ROWS, "a thread for each row");
+    __shared__ uint32_t row_start[GATHER_THREADS];
+    uint32_t count = min(batch.summary->clusters, batch.capacity);
+    if (blockIdx.x * blockDim.x >= count)
+        return;
+    row_start[threadIdx.x] =
+        sum_of_lower_threads(threadIdx.x < TPCD_ROWS ? batch.summary->findings.row_clusters[threadIdx.x] : 0);
+    __syncthreads();
+
+    for (uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
+         index += gridDim.x * blockDim.x) {
+        found_cluster own = batch.found[index];
+        uint32_t bucket = batch.found_bucket[index];
+        uint32_t place = row_start[bucket / batch.row_buckets] + batch.bucket_size[bucket];
+        for (uint32_t link = batch.bucket_first[bucket]; link;) {
+            found_cluster other = batch.found[link - 1];
+            /* Equal clusters need different places too. */
+            place += link - 1 < index ? !tpcd_cluster_before(&own.cluster, &other.cluster)
+                                      : tpcd_cluster_before(&other.cluster, &own.cluster);
+            link = other.next;
+        }
+        batch.sorted[place] = own.cluster;
+    }
+}
+
+void tpcd_launch_scan_buckets(const device_batch *batch, const launch_shapes *, cudaStream_t stream)
+{
+    TPCD_LAUNCH(scan_buckets, TPCD_ROWS, SCAN_THREADS, 0, stream, *batch);
+}
+
+void tpcd_launch_gather_clusters(const device_batch *batch, const launch_shapes *shapes, cudaStream_t stream)
+{
+    uint32_t blocks = TPCD_MIN(TPCD_DIVIDE_UP(batch->capacity, GATHER_THREADS),
+                               GATHER_BLOCKS_EACH * shapes->multiprocessors);
+    TPCD_LAUNCH(gather_clusters, blocks, GATHER_THREADS, 0, stream, *batch);
+}

@@ -1,0 +1,182 @@
+#include "timing.cuh"
+
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+static_assert((int)LANE_STEPS <= (int)TPCD_MAX_DEVICE_STEPS, "each step has its line in the report");
+
+typedef struct {
+    dispatcher *driver;
+    const tpcd_timing_order *order;
+    tpcd_error *error;
+    tpcd_job jobs[TPCD_SECTORS];
+    tpcd_packing packings[TPCD_SECTORS];
+    uint8_t *packed[TPCD_SECTORS]; /* NULL for an empty sector */
+    size_t record_bytes[TPCD_SECTORS];
+    uint8_t *output; /* pinned */
+    cuda_lane lane;  /* its own, for timing steps that have the device to themselves */
+    cudaStream_t outward;
+    cudaEvent_t marks[LANE_STEPS + 1];
+} timing;
+
+static bool ok(timing *self, cudaError_t status)
+{
+    return tpcd_cuda_ok(status, "time the GPU", self->error);
+}
+
+static bool prepare(timing *self, tpcd_device_times *times)
+{
+    if (!ok(self, cudaSetDevice(self->driver->device.index)) ||
+        !tpcd_lane_open(&self->lane, &self->driver->device, self->error) ||
+        !ok(self, cudaStreamCreateWithFlags(&self->outward, cudaStreamNonBlocking)) ||
+        !ok(self, cudaHostAlloc((void **)&self->output, self->order->clusters.size, cudaHostAllocDefault)))
+        return false;
+    for (uint32_t i = 0; i <= LANE_STEPS; i++)
+        if (!ok(self, cudaEventCreate(&self->marks[i])))
+            return false;
+
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        tpcd_job *job = &self->jobs[sector];
+        job->batch = &self->order->batches[sector];
+        job->settings = self->order->settings;
+        if (job->batch->bytes == 0)
+            continue;
+        uint32_t clusters = 0;
+        for (uint32_t row = 0; row < TPCD_ROWS; row++)
+            clusters +=
+                tpcd_load32(self->order->clusters.bytes + sizeof clusters * (sector * TPCD_ROWS + row));
+        if (!tpcd_lane_plan(&self->lane, job, clusters, self->error) ||
+            tpcd_lane_make_room(&self->lane, SIZE_MAX, self->error) != TPCD_DONE ||
+            !ok(self, cudaHostAlloc((void **)&self->packed[sector], self->lane.packing.bytes,
+                                    cudaHostAllocDefault)))
+            return false;
+        self->packings[sector] = self->lane.packing;
+        self->record_bytes[sector] = clusters * sizeof(tpcd_cluster);
+        times->bytes_in += self->lane.packing.bytes;
+        times->bytes_out += self->record_bytes[sector];
+    }
+    return true;
+}
+
+static void clean_up(timing *self)
+{
+    tpcd_lane_close(&self->lane);
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        if (self->packed[sector])
+            cudaFreeHost(self->packed[sector]);
+    if (self->output)
+        cudaFreeHost(self->output);
+    for (uint32_t i = 0; i <= LANE_STEPS && self->marks[i]; i++)
+        cudaEventDestroy(self->marks[i]);
+    if (self->outward)
+        cudaStreamDestroy(self->outward);
+    free(self);
+}
+
+static void pack_piece(void *context, uint32_t index, uint32_t)
+{
+    timing *self = (timing *)context;
+    uint32_t sector = index / TPCD_PACKING_PIECES;
+    if (self->packed[sector])
+        tpcd_pack_piece(&self->packings[sector], index % TPCD_PACKING_PIECES, self->packed[sector]);
+}
+
+static bool add_elapsed(timing *self, uint32_t from, uint32_t to, double *seconds)
+{
+    float milliseconds = 0;
+    bool known = ok(self, cudaEventElapsedTime(&milliseconds, self->marks[from], self->marks[to]));
+    *seconds += milliseconds / 1000;
+    return known;
+}
+
+/* One sector at a time, so that no step shares the device or the bus with another. */
+static bool time_steps(timing *self, double seconds[LANE_STEPS])
+{
+    cuda_lane *lane = &self->lane;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        if (!self->packed[sector])
+            continue;
+        uint32_t clusters = (uint32_t)(self->record_bytes[sector] / sizeof(tpcd_cluster));
+        if (!tpcd_lane_plan(lane, &self->jobs[sector], clusters, self->error) ||
+            !tpcd_lane_queue_compute(lane, self->packed[sector], self->marks, self->error) ||
+            !ok(self, cudaMemcpyAsync(self->output, lane->batch.sorted, self->record_bytes[sector],
+                                      cudaMemcpyDeviceToHost, lane->stream)) ||
+            !ok(self, cudaEventRecord(self->marks[LANE_STEPS], lane->stream)) ||
+            !ok(self, cudaStreamSynchronize(lane->stream)))
+            return false;
+        for (uint32_t step = 0; step < LANE_STEPS; step++)
+            if (!add_elapsed(self, step, step + 1, &seconds[step]))
+                return false;
+    }
+    return true;
+}
+
+/* The same bytes in the same pieces, in on one stream and out on another, with nothing in between. */
+static bool time_plain_copies(timing *self, double *seconds)
+{
+    cuda_lane *lane = &self->lane;
+    size_t largest = 0, written = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        largest = TPCD_MAX(largest, self->record_bytes[sector]);
+    uint8_t *source = NULL;
+    bool fine = ok(self, cudaMalloc((void **)&source, largest + 1)) &&
+                ok(self, cudaMemsetAsync(source, 1, largest + 1, self->outward)) &&
+                ok(self, cudaEventRecord(self->marks[0], self->outward)) &&
+                ok(self, cudaStreamWaitEvent(lane->stream, self->marks[0], 0));
+    for (uint32_t sector = 0; fine && sector < TPCD_SECTORS; written += self->record_bytes[sector++])
+        fine =
+            !self->packed[sector] ||
+            (ok(self, cudaMemcpyAsync(lane->on_device.bytes, self->packed[sector],
+                                      self->packings[sector].bytes, cudaMemcpyHostToDevice, lane->stream)) &&
+             ok(self, cudaMemcpyAsync(self->output + written, source, self->record_bytes[sector],
+                                      cudaMemcpyDeviceToHost, self->outward)));
+    double inward = 0, outward = 0;
+    fine = fine && ok(self, cudaEventRecord(self->marks[1], lane->stream)) &&
+           ok(self, cudaEventRecord(self->marks[2], self->outward)) &&
+           ok(self, cudaEventSynchronize(self->marks[1])) && ok(self, cudaEventSynchronize(self->marks[2])) &&
+           add_elapsed(self, 0, 1, &inward) && add_elapsed(self, 0, 2, &outward);
+    if (source)
+        cudaFree(source);
+    *seconds = TPCD_MAX(inward, outward);
+    return fine;
+}
+
+static void use_packed_sectors(dispatcher *driver, const uint8_t *const *sectors)
+{
+    pthread_mutex_lock(&driver->lock);
+    driver->packed_sectors = sectors;
+    pthread_mutex_unlock(&driver->lock);
+}
+
+static bool time_round(timing *self, tpcd_device_round *round)
+{
+    double start = tpcd_seconds();
+    tpcd_pool_run(self->driver->pool, pack_piece, self, TPCD_SECTORS * TPCD_PACKING_PIECES);
+    round->packing = tpcd_seconds() - start;
+
+    use_packed_sectors(self->driver, self->packed);
+    bool has_run = self->order->run_frame(self->order->context, &round->pipeline, self->error);
+    use_packed_sectors(self->driver, NULL);
+    return has_run && time_plain_copies(self, &round->plain_copies) && time_steps(self, round->steps);
+}
+
+bool tpcd_time_device(dispatcher *driver, const tpcd_timing_order *order, tpcd_device_times *times,
+                      tpcd_error *error)
+{
+    timing *self = (timing *)calloc(1, sizeof *self);
+    if (!self)
+        return TPCD_FAIL(error, "out of memory for timing the GPU");
+    self->driver = driver;
+    self->order = order;
+    self->error = error;
+    times->step_count = LANE_STEPS;
+    for (uint32_t step = 0; step < LANE_STEPS; step++)
+        times->step_names[step] = tpcd_lane_step_name(step);
+
+    bool fine = prepare(self, times);
+    for (uint32_t round = 0; fine && round < times->round_count; round++)
+        fine = time_round(self, &times->rounds[round]);
+    clean_up(self);
+    return fine;
+}

@@ -1,0 +1,32 @@
+/* What a benchmark learns from an engine that runs on a device. All times are seconds for one frame. */
+#pragma once
+
+#include "clustering/settings.h"
+#include "frame/batch.h"
+
+enum { TPCD_MAX_DEVICE_STEPS = 16 };
+
+typedef struct {
+    double packing;                      /* into pinned memory, on all threads */
+    double pipeline;                     /* from packed pinned input to pinned output, by the host's clock */
+    double plain_copies;                 /* of the same bytes, both directions at once, by the device's */
+    double steps[TPCD_MAX_DEVICE_STEPS]; /* each copy and kernel with the device to itself, by the device's */
+} tpcd_device_round;
+
+typedef struct {
+    tpcd_device_round *rounds; /* the caller's room, all zero */
+    uint32_t round_count;
+    uint32_t step_count;
+    const char *step_names[TPCD_MAX_DEVICE_STEPS];
+    size_t bytes_in, bytes_out;
+} tpcd_device_times;
+
+/* What the processor gives the engine to time. */
+typedef struct {
+    const tpcd_batch *batches; /* of all sectors */
+    const tpcd_cluster_settings *settings;
+    tpcd_span clusters; /* the frame's result */
+    /* Takes the batches through the engine once, and checks what comes out. */
+    bool (*run_frame)(void *context, double *seconds, tpcd_error *error);
+    void *context;
+} tpcd_timing_order;
