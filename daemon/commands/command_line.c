@@ -15,7 +15,9 @@
     X(cluster)      \
     X(convert)      \
     X(simulate)     \
-    X(config)
+    X(config)       \
+    X(selftest)     \
+    X(bench)
 
 #define DECLARATION(name) extern const command name##_command;
 #define ENTRY(name) &name##_command,

@@ -28,6 +28,9 @@ int open_engines(void **state)
         puts("skipped: this machine has no such engine");
         exit(SKIPPED_STATUS);
     }
+    const char *rounds = getenv("TPCD_ROUNDS");
+    if (rounds)
+        chosen.rounds = (uint32_t)strtoul(rounds, NULL, 10);
     reference_engine =
         open_engine(&(tpcd_processor_options){.backend = TPCD_BACKEND_REFERENCE, .threads = 2});
     for (size_t i = 0; i < chosen.count; i++)

@@ -12,7 +12,7 @@ enum { MAX_ENGINES = 8, FIRST_ORBIT = 1000000 };
 typedef struct {
     tpcd_processor_options options[MAX_ENGINES];
     size_t count;
-    uint32_t rounds; /* of each property test */
+    uint32_t rounds; /* of each property test, unless the environment has TPCD_ROUNDS */
 } engine_choice;
 
 /* Defined by the file that is linked in. With no engine, the tests report themselves skipped. */

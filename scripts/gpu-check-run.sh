@@ -1,0 +1,79 @@
+#!/bin/sh
+# The head of a bundle from scripts/gpu-check; an archive follows its last line. Its arguments go to `tpcd bench`.
+set -u
+
+folder=$(mktemp -d) || exit 1
+trap 'rm -rf "$folder"' EXIT
+tail -n "+$(($(grep -a -n -m 1 '^exit ' "$0" | cut -d : -f 1) + 1))" "$0" | tar -xzf - -C "$folder" || exit 1
+libraries="LD_LIBRARY_PATH=$folder/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+summary='' failures=0
+
+tpcd() {
+    env "$libraries" "$folder/bin/tpcd" "$@"
+}
+
+# stage NAME COMMAND...
+stage() {
+    name=$1
+    shift
+    printf '\n== %s\n' "$name"
+    if "$@"; then verdict=passed; else verdict=FAILED failures=$((failures + 1)); fi
+    summary="$summary$verdict   $name\n"
+}
+
+# shellcheck disable=SC2317 # called through stage
+check_vectors() (
+    cd "$folder/vectors" || exit 1
+    passed=0 failed=0
+    while IFS='|' read -r input settings _ digest; do
+        set --
+        for setting in $settings; do set -- "$@" --set "$setting"; done
+        if tpcd cluster "$input" -o ../out.clusters --backend cuda --quiet "$@" &&
+            [ "$(sha256sum <../out.clusters)" = "$digest  -" ]; then
+            passed=$((passed + 1))
+        else
+            echo "differs: $input $settings"
+            failed=$((failed + 1))
+        fi
+    done <<CASES
+$(tail -n +2 cases.tsv | tr '\t' '|')
+CASES
+    echo "$passed passed, $failed failed"
+    [ "$failed" -eq 0 ]
+)
+
+# shellcheck disable=SC2317
+run_suite() {
+    env "$libraries" "$1" >"$folder/log" 2>&1
+    status=$?
+    grep -Ev '^\[ *(RUN|OK|=+) *\]' "$folder/log"
+    return $status
+}
+
+# shellcheck disable=SC2317
+sanitize() {
+    "$sanitizer" --tool "$1" --error-exitcode 1 --target-processes all \
+        env "$libraries" "$folder/bin/tpcd" selftest --quiet --backend cuda --set engine.device_timeout=600
+}
+
+stage selftest tpcd selftest --backend cuda
+if [ -d "$folder/vectors" ]; then
+    stage vectors check_vectors
+else
+    summary="${summary}skipped  vectors: the bundle was given none\n"
+fi
+for suite in "$folder"/tests/*; do
+    [ -f "$suite" ] && stage "${suite##*/}" run_suite "$suite"
+done
+if sanitizer=$(PATH=$PATH:/usr/local/cuda/bin && command -v compute-sanitizer); then
+    for tool in memcheck racecheck synccheck initcheck; do
+        stage "compute-sanitizer $tool" sanitize "$tool"
+    done
+else
+    summary="${summary}skipped  compute-sanitizer: it is not installed\n"
+fi
+stage "bench, Pb-Pb" tpcd bench --backend cuda --collisions pbpb "$@"
+stage "bench, pp" tpcd bench --backend cuda --collisions pp "$@"
+
+printf '\n== Summary\n%b' "$summary"
+exit $((failures > 0))
