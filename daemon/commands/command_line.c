@@ -12,9 +12,14 @@
 
 /* Each is NAME_command in NAME.c. */
 #define COMMANDS(X) \
+    X(serve)        \
+    X(demo)         \
     X(cluster)      \
     X(convert)      \
     X(simulate)     \
+    X(replay)       \
+    X(record)       \
+    X(stats)        \
     X(config)       \
     X(selftest)     \
     X(bench)

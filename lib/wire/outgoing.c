@@ -4,6 +4,7 @@
 #include "wire/readout.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 tpcd_span tpcd_outgoing_part(const tpcd_outgoing *message, size_t index)
 {
@@ -85,12 +86,19 @@ void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *fra
         add_by_sector(message, frame, (tpcd_data_name){"TPC", "DIGITS", 0}, result->digits);
 }
 
-void tpcd_outgoing_end_of_run(tpcd_outgoing *message, uint64_t creation_ms)
+uint64_t tpcd_creation_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    return (uint64_t)now.tv_sec * 1000 + (uint64_t)now.tv_nsec / 1000000;
+}
+
+void tpcd_outgoing_end_of_run(tpcd_outgoing *message)
 {
     add_stack(message, &(tpcd_stack){.name = {"***", "INFORMATION", 0},
                                      .split_parts = 1,
                                      .has_timing = true,
-                                     .creation_ms = creation_ms,
+                                     .creation_ms = tpcd_creation_now(),
                                      .ends_run = true});
     tpcd_outgoing_borrow(message, (tpcd_span){0});
 }

@@ -25,7 +25,10 @@ void tpcd_outgoing_borrow(tpcd_outgoing *message, tpcd_span payload);
 void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *frame, int32_t source,
                           const tpcd_request *request, const tpcd_result *result);
 
-void tpcd_outgoing_end_of_run(tpcd_outgoing *message, uint64_t creation_ms);
+void tpcd_outgoing_end_of_run(tpcd_outgoing *message);
+
+/* The present, as a frame's time of creation. */
+uint64_t tpcd_creation_now(void);
 
 /* A frame's pages, from tpcd_heartbeats_by_link, as DataDistribution sends them in either split form. */
 void tpcd_outgoing_dpl(tpcd_outgoing *message, const tpcd_frame_identity *frame,

@@ -1,0 +1,34 @@
+/* Whole multipart messages, received and sent without copying their payloads and without blocking. */
+#pragma once
+
+#include "net/socket.h"
+#include "wire/capture.h"
+#include "wire/outgoing.h"
+
+typedef struct part_block part_block;
+
+/* All zero is empty. */
+typedef struct {
+    tpcd_spans parts;
+    uint64_t bytes, part_count; /* as sent, even if not all were kept */
+    bool is_whole;              /* false past a limit, or if memory ran out */
+    part_block *blocks;
+} net_message;
+
+/* Fills an empty message. False if none is waiting. */
+bool net_receive(net_socket *from, net_message *message, uint64_t max_bytes, uint64_t max_parts);
+
+/* May be called in any thread. */
+void net_message_clear(net_message *message);
+
+/* Hears of each borrowed payload as ZeroMQ takes it and, in any thread, as it lets go. */
+typedef struct {
+    void (*lend)(void *context);
+    zmq_free_fn *take_back;
+    void *context;
+} net_lender;
+
+typedef enum { SEND_DONE, SEND_BLOCKED, SEND_NO_MEMORY } send_outcome;
+
+/* Sends all of a message or none. Without a lender, the payloads must outlive the ZeroMQ context. */
+send_outcome net_send(net_socket *to, const tpcd_outgoing *message, const net_lender *lender);

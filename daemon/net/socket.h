@@ -1,0 +1,53 @@
+/* A ZeroMQ socket at one address, set up so that it neither loses messages silently nor hoards them. */
+#pragma once
+
+#include "settings/settings.h"
+
+#include <zmq.h>
+
+/* All zero is closed. */
+typedef struct {
+    void *handle;
+    int type;
+    socket_method method;
+    char address[ADDRESS_CHARS]; /* once bound, with any wildcard resolved */
+    int lock;                    /* on an ipc path; 0 for none */
+    uint32_t topics;             /* subscribed to, on a publishing socket */
+} net_socket;
+
+typedef struct {
+    int type;
+    socket_method method;
+    bool sends; /* and so must not queue for a peer that is not there */
+    uint32_t queue_length;
+    uint64_t max_part_bytes; /* that it takes in; 0 for any */
+} socket_plan;
+
+void *net_context_new(uint32_t io_threads, tpcd_error *error);
+
+/* Waits for the closed sockets' last messages, as long as each was told to. Takes NULL. */
+void net_context_destroy(void **context);
+
+int net_sending_type(socket_pattern pattern);
+int net_receiving_type(socket_pattern pattern);
+socket_method net_other_end(socket_method method);
+
+/* Opening is these two steps, between which a monitor can be set. After a failure, close the socket. */
+bool net_socket_create(net_socket *self, void *context, const socket_plan *plan, tpcd_error *error);
+bool net_socket_attach(net_socket *self, const char *address, tpcd_error *error);
+
+/* The same for the peer of a socket at `address`: a wildcard host means this machine to one that connects. */
+bool net_socket_open_peer(net_socket *self, void *context, const socket_plan *plan, const char *address,
+                          tpcd_error *error);
+
+/* Unsent messages get `linger` seconds, or for ever if that is negative. */
+void net_socket_close(net_socket *self, double linger);
+
+/* Both also clear the signal on the socket's descriptor, which only says that something may have changed. */
+bool net_socket_can_receive(net_socket *self);
+bool net_socket_can_send(net_socket *self);
+
+int net_socket_descriptor(const net_socket *self);
+
+/* Waits until that descriptor signals, a signal arrives or the time is up. */
+void net_socket_wait(const net_socket *self, double seconds);

@@ -1,0 +1,209 @@
+#include "service/assembly.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static uint32_t input_count(const assembly *self)
+{
+    return self->open.configured->input.addresses.count;
+}
+
+static uint32_t all_inputs(const assembly *self)
+{
+    return (uint32_t)((UINT64_C(1) << input_count(self)) - 1);
+}
+
+/* ZeroMQ does not say who sent a message, so senders are told apart only if each has a socket. */
+static bool knows_senders(const assembly *self)
+{
+    return settings_senders(self->open.configured) == input_count(self);
+}
+
+/* Returns whether that closed the frame. */
+static bool finish_share(assembly *self, open_frame *frame, uint32_t input, bool sender_said_so)
+{
+    if (frame->finished_inputs >> input & 1)
+        return false;
+    frame->finished_inputs |= (uint32_t)knows_senders(self) << input;
+    frame->ended_shares += sender_said_so;
+    if (++frame->finished_shares < settings_senders(self->open.configured))
+        return false;
+    open_frames_close(&self->open, frame);
+    return true;
+}
+
+/* A readout that sends a higher id is done with the earlier ones. One that flags no ends interleaves
+ * neighbouring frames, so it must be two ahead. */
+static void finish_earlier_shares(assembly *self, uint32_t input, uint64_t id)
+{
+    sender_state *sender = &self->senders[input];
+    if (!knows_senders(self) || id == sender->last_id || id == self->open.run.leap)
+        return;
+    sender->last_id = id;
+    uint64_t lead = sender->flags_ends ? 1 : 2;
+    for (size_t i = 0; i < self->open.frames.count;) {
+        open_frame *frame = self->open.frames.at[i];
+        uint64_t earlier = frame->work->frame.identity.id;
+        if (earlier >= id || id - earlier < lead || !finish_share(self, frame, input, false))
+            i++;
+    }
+}
+
+static void drop_message(assembly *self, const arrival *message, counter messages, counter pages,
+                         const char *why)
+{
+    const tpcd_incoming *content = &message->content;
+    self->open.books->counts[pages] += content->pages;
+    ledger_warn(self->open.books, messages, 1, "dropped a message for frame %" PRIu64 " of run %u: %s",
+                content->identity.id, content->identity.run, why);
+}
+
+static void begin_run(assembly *self, const tpcd_frame_identity *first)
+{
+    const run_state *run = &self->open.run;
+    bool lingers = run->is_active && run->number != first->run && settings_senders(self->open.configured) > 1;
+    self->previous_run = run->number;
+    self->previous_run_lingers = lingers ? self->open.configured->frame_timeout : 0;
+    open_frames_begin_run(&self->open, first);
+    memset(self->senders, 0, sizeof self->senders);
+    self->bare.has_origin = false;
+}
+
+/* NULL if the message has been dropped. */
+static open_frame *open_frame_for(assembly *self, const arrival *message, bool after_silence)
+{
+    open_frames *open = &self->open;
+    const tpcd_frame_identity *identity = &message->content.identity;
+    frame_verdict verdict =
+        run_judge(&open->run, identity, (run_circumstances){after_silence, open->frames.count > 0});
+    if (verdict == FRAME_IS_LATE || (self->previous_run_lingers > 0 && identity->run == self->previous_run)) {
+        drop_message(self, message, MESSAGES_LATE, PAGES_LATE, "it came after the frame was closed");
+        return NULL;
+    }
+    if (verdict == FRAME_BEGINS_RUN)
+        begin_run(self, identity);
+    run_note_opened(&open->run, identity->id);
+    open_frame *frame = open_frames_add(open, identity, message);
+    if (!frame)
+        drop_message(self, message, REFUSED_NO_MEMORY, PAGES_NO_MEMORY, "out of memory");
+    return frame;
+}
+
+/* Where first orbits were only guessed from the pages, a stated one or else the earliest holds. */
+static bool agree_on_orbits(open_frame *frame, const tpcd_incoming *content)
+{
+    tpcd_frame_identity *identity = &frame->work->frame.identity;
+    if (frame->is_bare || identity->orbits != content->identity.orbits)
+        return false;
+    if (!frame->first_orbit_is_guess)
+        return content->first_orbit_is_guess || identity->first_orbit == content->identity.first_orbit;
+    uint32_t earlier_by = identity->first_orbit - content->identity.first_orbit;
+    bool is_better = !content->first_orbit_is_guess ||
+                     (content->pages > 0 && (frame->work->pages == 0 || earlier_by < identity->orbits));
+    if (is_better && earlier_by != 0) {
+        identity->first_orbit = content->identity.first_orbit;
+        memset(frame->has_orbit, 0, sizeof frame->has_orbit);
+    }
+    frame->first_orbit_is_guess = content->first_orbit_is_guess;
+    return true;
+}
+
+static void take_share(assembly *self, arrival *message, bool after_silence)
+{
+    open_frames *open = &self->open;
+    const tpcd_incoming *content = &message->content;
+    bool same_run = open->run.is_active && content->identity.run == open->run.number;
+    open_frame *frame = same_run ? open_frames_find(open, content->identity.id) : NULL;
+    if (frame && !agree_on_orbits(frame, content)) {
+        drop_message(self, message, MESSAGES_MISMATCHED, PAGES_MISMATCHED,
+                     "its orbits differ from those of the frame's earlier messages");
+        return;
+    }
+    frame = frame ? frame : open_frame_for(self, message, after_silence);
+    if (!frame)
+        return;
+    if (content->kind == TPCD_MESSAGE_READOUT) {
+        finish_earlier_shares(self, message->input, content->identity.id);
+        self->senders[message->input].flags_ends |= content->last_of_frame;
+    }
+    bool is_news = open_frames_admit(open, frame, message, content->heartbeats.at, content->heartbeats.count);
+    bool is_closed = is_news && content->last_of_frame && finish_share(self, frame, message->input, true);
+    if (!is_closed && frame->message_bytes > open->configured->limits.message_bytes)
+        open_frames_close(open, frame);
+}
+
+static void take_end_of_run(assembly *self, uint32_t input)
+{
+    self->senders[input].ends_run++;
+    uint32_t ends = 0, inputs = 0;
+    for (uint32_t i = 0; i < input_count(self); i++) {
+        ends += self->senders[i].ends_run;
+        inputs += self->senders[i].ends_run > 0;
+    }
+    if (inputs < input_count(self) || ends < settings_senders(self->open.configured))
+        return;
+    open_frames_end_run(&self->open, "all senders have ended it");
+    memset(self->senders, 0, sizeof self->senders);
+    self->previous_run_lingers = 0;
+}
+
+void assembly_take(assembly *self, arrival *message)
+{
+    bool after_silence = self->silence >= self->open.configured->frame_timeout;
+    self->silence = 0;
+    if (message->content.kind == TPCD_MESSAGE_END_OF_RUN)
+        take_end_of_run(self, message->input);
+    else if (message->content.kind == TPCD_MESSAGE_BARE)
+        bare_pages_take(&self->bare, &self->open, message, after_silence);
+    else
+        take_share(self, message, after_silence);
+    arrival_release(&message);
+}
+
+void assembly_tick(assembly *self, double seconds, uint32_t inputs_read)
+{
+    uint32_t unread = all_inputs(self) & ~inputs_read;
+    if (!unread) {
+        self->silence += seconds;
+        self->previous_run_lingers -= seconds;
+    }
+    for (size_t i = 0; i < self->open.frames.count;) {
+        open_frame *frame = self->open.frames.at[i];
+        if (!(unread & ~frame->finished_inputs))
+            frame->waited += seconds;
+        if (frame->waited < self->open.configured->frame_timeout) {
+            i++;
+            continue;
+        }
+        self->open.books->counts[FRAMES_TIMED_OUT]++;
+        open_frames_close(&self->open, frame);
+    }
+    bare_pages_close_passed(&self->bare, &self->open);
+}
+
+uint32_t assembly_awaited_inputs(const assembly *self)
+{
+    uint32_t awaited = 0;
+    for (size_t i = 0; i < self->open.frames.count; i++)
+        awaited |= ~self->open.frames.at[i]->finished_inputs;
+    return awaited & all_inputs(self) & ~self->open.opened_when_full;
+}
+
+void assembly_forgive(assembly *self)
+{
+    self->open.opened_when_full = 0;
+}
+
+void assembly_make_room(assembly *self)
+{
+    if (self->open.frames.count > 1)
+        open_frames_close(&self->open, self->open.frames.at[0]);
+    else
+        assembly_forgive(self);
+}
+
+void assembly_clear(assembly *self)
+{
+    assert(self->open.frames.count == 0);
+    free(self->open.frames.at);
+}

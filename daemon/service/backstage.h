@@ -1,0 +1,33 @@
+/* What the event loop shares with other threads: a thread for the chores that grow with a frame's size, the
+ * count of bytes in flight, and the means to wake the loop. */
+#pragma once
+
+#include "base/pool.h"
+
+#include <ev.h>
+#include <stdatomic.h>
+
+typedef struct {
+    struct ev_loop *loop;
+    ev_async bell;
+    tpcd_pool *chores; /* one thread, so chores of one rank run in order */
+    _Atomic uint64_t bytes;
+    atomic_uint closed_jobs;   /* whose bytes will come free without more input */
+    atomic_uint lent_payloads; /* that ZeroMQ has yet to send */
+} backstage;
+
+bool backstage_open(backstage *self, struct ev_loop *loop, tpcd_error *error);
+
+/* Finishes the chores. The loop can still be woken. */
+void backstage_close(backstage *self);
+
+/* The rest is safe from any thread. */
+void backstage_wake(backstage *self);
+void backstage_hold(backstage *self, uint64_t bytes);
+void backstage_let_go(backstage *self, uint64_t bytes);
+
+/* `work` is the caller's memory, and is free again once `chore` is called. */
+void backstage_run(backstage *self, tpcd_work *work, void (*chore)(void *context), void *context);
+
+/* Makes the loop turn when a descriptor is readable. The loop looks at all its sockets in every turn. */
+void backstage_watch(backstage *self, ev_io *watcher, int descriptor);

@@ -1,0 +1,77 @@
+/* Everything that the daemon counts. The stats reply, the log's throttle and the manual use this table. */
+#pragma once
+
+#include <stdbool.h>
+
+/* X(identifier, path in the stats reply, meaning) */
+#define COUNTER_TABLE(X)                                                                                     \
+    X(MESSAGES_RECEIVED, "messages.received", "Messages read, of any kind.")                                 \
+    X(REFUSED_SHMEM, "messages.refused.shmem",                                                               \
+      "The sender uses FairMQ's shared memory; it must use `transport=zeromq`.")                             \
+    X(REFUSED_MALFORMED, "messages.refused.malformed", "Not of `input.format`, or with a broken header.")    \
+    X(REFUSED_TOO_LARGE, "messages.refused.too_large",                                                       \
+      "Past `limits.message_bytes` or `limits.message_parts`.")                                              \
+    X(REFUSED_NO_MEMORY, "messages.refused.no_memory", "Memory ran out while reading them.")                 \
+    X(MESSAGES_LATE, "messages.late", "With pages of a frame that was already closed.")                      \
+    X(MESSAGES_REPEATED, "messages.repeated", "With an endpoint and orbit that their frame already had.")    \
+    X(MESSAGES_MISMATCHED, "messages.mismatched", "With other orbits than their frame's earlier messages.")  \
+    X(PAYLOADS_SKIPPED, "payloads.skipped", "Of other detectors, or not raw data. No error.")                \
+    X(PAYLOADS_MISLABELLED, "payloads.mislabelled",                                                          \
+      "TPC data under another frame's identity than their message's.")                                       \
+    X(BYTES_RECEIVED, "bytes.received", "In all messages read.")                                             \
+    X(BYTES_REFUSED, "bytes.refused", "In refused messages.")                                                \
+    X(BYTES_UNREADABLE, "bytes.unreadable", "Of payloads that could not be cut into pages.")                 \
+    X(BYTES_PUBLISHED, "bytes.published", "Of products handed to ZeroMQ.")                                   \
+    X(PAGES_RECEIVED, "pages.received", "Whole pages in the payloads that were taken.")                      \
+    X(PAGES_DECODED, "pages.decoded",                                                                        \
+      "Zero-suppressed pages that passed their checks, empty ones included.")                                \
+    X(PAGES_SKIPPED, "pages.skipped", "Not the TPC's zero-suppressed data. No error.")                       \
+    X(PAGES_REJECTED, "pages.rejected", "Failed a check; `rejected_for` says which.")                        \
+    X(PAGES_WITH_FRAME, "pages.dropped.with_frame", "Of frames dropped before they were decoded.")           \
+    X(PAGES_LATE, "pages.dropped.late", "Of a frame that was already closed.")                               \
+    X(PAGES_REPEATED, "pages.dropped.repeated", "Of an endpoint and orbit that their frame already had.")    \
+    X(PAGES_MISMATCHED, "pages.dropped.mismatched", "In mismatched messages.")                               \
+    X(PAGES_NO_ORIGIN, "pages.dropped.no_origin",                                                            \
+      "Bare pages before the first that marks the start of a frame.")                                        \
+    X(PAGES_NO_MEMORY, "pages.dropped.no_memory", "Memory ran out while adding them to their frame.")        \
+    X(PAGE_GAPS, "pages.gaps", "Jumps of the page counter: pages were lost upstream.")                       \
+    X(FRAMES_RECEIVED, "frames.received", "Frames of which anything arrived.")                               \
+    X(FRAMES_PUBLISHED, "frames.published", "Results handed to ZeroMQ. Delivery is not acknowledged.")       \
+    X(DROPPED_INPUT_FULL, "frames.dropped.input_full", "Began at the limits, with `input.when_full: drop`.") \
+    X(DROPPED_OUTPUT_FULL, "frames.dropped.output_full",                                                     \
+      "No consumer took them, with `output.when_full: drop`.")                                               \
+    X(DROPPED_STRAY, "frames.dropped.stray", "A single bare page, which is rejected as a `time` fault.")     \
+    X(DROPPED_TOO_LARGE, "frames.dropped.too_large", "Their products were past `limits.output_bytes`.")      \
+    X(DROPPED_NO_MEMORY, "frames.dropped.no_memory", "Memory ran out.")                                      \
+    X(DROPPED_ENGINE_FAILED, "frames.dropped.engine_failed", "In flight when the engine failed for good.")   \
+    X(DROPPED_SHUTDOWN, "frames.dropped.shutdown", "Still in flight after `limits.drain_time`.")             \
+    X(FRAMES_INCOMPLETE, "frames.incomplete",                                                                \
+      "Processed without a sender's end, an expected endpoint, pages or clusters.")                          \
+    X(FRAMES_TIMED_OUT, "frames.timed_out", "Closed by `frame.timeout`.")                                    \
+    X(DIGITS, "digits", "Samples that reached the cluster finder.")                                          \
+    X(CLUSTERS, "clusters", "Clusters found.")                                                               \
+    X(CLUSTERS_LOST, "clusters_lost", "Cut off by `limits.clusters_per_row`.")                               \
+    X(NOISY_PADS, "noisy_pads", "Pads found noisy, summed over frames.")                                     \
+    X(RUNS_STARTED, "runs.started", "Runs of which anything arrived.")                                       \
+    X(RUNS_ENDED, "runs.ended", "Of those, the ones that have ended.")                                       \
+    X(CONNECTS, "input.connects", "Connections made with a sender.")                                         \
+    X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                             \
+    X(CUT_OFF, "input.cut_off",                                                                              \
+      "Of those that tpcd made, ended by a part past `limits.message_bytes` or a wrong peer.")
+
+/* These also go down. */
+#define GAUGE_TABLE(X)                                                                \
+    X(PAGES_HELD, "pages.held", "In frames that are open or being processed.")        \
+    X(FRAMES_HELD, "frames.held", "Open, being processed or waiting for a consumer.") \
+    X(BYTES_IN_FLIGHT, "bytes.in_flight",                                             \
+      "Messages, room for their products, and products that ZeroMQ has yet to send.")
+
+#define COUNTER_IDENTIFIER(identifier, path, meaning) identifier,
+typedef enum { COUNTER_TABLE(COUNTER_IDENTIFIER) GAUGE_TABLE(COUNTER_IDENTIFIER) COUNTERS } counter;
+
+typedef struct {
+    const char *path, *meaning;
+    bool is_gauge;
+} counter_description;
+
+extern const counter_description counter_descriptions[COUNTERS];

@@ -1,0 +1,48 @@
+/* A frame from its first message until ZeroMQ has sent the last of its products. */
+#pragma once
+
+#include "service/arrival.h"
+#include "service/ledger.h"
+
+typedef enum { JOB_WAITING, JOB_SUBMITTED, JOB_READY } job_progress;
+
+typedef struct job {
+    tpcd_frame frame;
+    int32_t source;
+    uint64_t pages, input_bytes;
+    frame_lack lack;
+
+    struct job *next; /* in the pipeline */
+    job_progress progress;
+    bool is_entered;    /* in the ledger, so its pages are no longer held */
+    bool ends_run;      /* the end of a run follows it */
+    double ready_since; /* for the output */
+    tpcd_result *_Atomic result;
+
+    TPCD_ARRAY(arrival *) arrivals;
+    backstage *stage;
+    uint64_t held_bytes; /* besides those of its arrivals */
+    atomic_uint references;
+    tpcd_work chore;
+} job;
+
+/* NULL if memory ran out. */
+job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t source);
+
+/* Keeps the message that holds the pages. False if memory ran out. */
+bool job_add_pages(job *self, arrival *holder, const tpcd_heartbeat *heartbeat);
+
+/* Sets aside room in flight for the products. */
+void job_reserve_output(job *self, uint32_t products);
+
+/* The processor's callback: lets go of the input, and wakes the loop. */
+void job_finish(void *context, tpcd_result *result);
+
+/* Through this, ZeroMQ keeps the job alive while it holds the products. */
+net_lender job_lender(job *self);
+
+/* Safe from any thread. The job is freed backstage. */
+void job_release(job **self);
+
+/* The bytes of products that so many bytes of pages can be expected to give. */
+uint64_t job_expected_output(uint64_t input_bytes, uint32_t products);

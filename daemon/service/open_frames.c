@@ -1,0 +1,186 @@
+#include "service/open_frames.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Senders overlap by a frame or two, however low limits.frames_in_flight is. */
+enum { LEAST_OPEN_FRAMES = 4 };
+
+open_frame *open_frames_find(const open_frames *self, uint64_t id)
+{
+    for (size_t i = self->frames.count; i-- > 0;)
+        if (self->frames.at[i]->work->frame.identity.id == id)
+            return self->frames.at[i];
+    return NULL;
+}
+
+open_frame *open_frames_add(open_frames *self, const tpcd_frame_identity *identity, const arrival *first)
+{
+    if (self->frames.count >= TPCD_MAX(LEAST_OPEN_FRAMES, self->configured->limits.frames_in_flight))
+        open_frames_close(self, self->frames.at[0]);
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
+    open_frame *frame = TPCD_RESERVE(&self->frames, 1) ? calloc(1, sizeof *frame) : NULL;
+    job *work = frame ? job_new(self->stage, identity, first->content.source) : NULL;
+    if (!work) {
+        free(frame);
+        return NULL;
+    }
+    frame->work = work;
+    frame->is_bare = first->content.kind == TPCD_MESSAGE_BARE;
+    frame->first_orbit_is_guess = first->content.first_orbit_is_guess && !frame->is_bare;
+    frame->is_shed = first->read_when_full && self->configured->input.when_full == WHEN_FULL_DROP;
+    self->opened_when_full |= (uint32_t)first->read_when_full << first->input;
+    self->frames.at[self->frames.count++] = frame;
+    self->books->counts[FRAMES_RECEIVED]++;
+    self->books->counts[FRAMES_HELD]++;
+    return frame;
+}
+
+/* NULL for a heartbeat frame that has no place in the frame. */
+static uint64_t *orbit_word(open_frame *frame, const tpcd_heartbeat *heartbeat, uint64_t *bit)
+{
+    const tpcd_frame_identity *identity = &frame->work->frame.identity;
+    uint32_t orbit = heartbeat->orbit - identity->first_orbit;
+    *bit = UINT64_C(1) << orbit % 64;
+    if (heartbeat->stream == TPCD_NO_STREAM || orbit >= identity->orbits)
+        return NULL;
+    return &frame->has_orbit[heartbeat->stream][orbit / 64];
+}
+
+/* Outside the DPL channel, a heartbeat frame may go on in a later message. */
+static bool is_repeat(open_frame *frame, const arrival *holder, const tpcd_heartbeat *heartbeat)
+{
+    uint64_t bit;
+    const uint64_t *word = orbit_word(frame, heartbeat, &bit);
+    return word && (*word & bit) && (holder->content.kind == TPCD_MESSAGE_DPL || !heartbeat->continues);
+}
+
+static void note_present(open_frames *self, open_frame *frame, const tpcd_heartbeat *heartbeat)
+{
+    uint64_t bit, *word = orbit_word(frame, heartbeat, &bit);
+    if (!word)
+        return;
+    *word |= bit;
+    frame->has_stream[heartbeat->stream] = true;
+    if (self->configured->crus.count == 0 && !self->is_expected[heartbeat->stream]) {
+        self->is_expected[heartbeat->stream] = true;
+        self->expected_streams++;
+    }
+}
+
+static void hold_pages(open_frames *self, open_frame *frame, arrival *holder, const tpcd_heartbeat *heartbeat)
+{
+    if (!frame->is_shed && !job_add_pages(frame->work, holder, heartbeat)) {
+        ledger_warn(self->books, PAGES_NO_MEMORY, heartbeat->pages, "dropped pages: out of memory");
+        return;
+    }
+    frame->work->pages += heartbeat->pages;
+    self->books->counts[PAGES_HELD] += heartbeat->pages;
+}
+
+bool open_frames_admit(open_frames *self, open_frame *frame, arrival *holder,
+                       const tpcd_heartbeat *heartbeats, size_t count)
+{
+    uint64_t repeated_pages = 0;
+    size_t holders = frame->work->arrivals.count;
+    bool has_news = false;
+    for (const tpcd_heartbeat *heartbeat = heartbeats; heartbeat < heartbeats + count; heartbeat++) {
+        if (is_repeat(frame, holder, heartbeat)) {
+            repeated_pages += heartbeat->pages;
+        } else {
+            hold_pages(self, frame, holder, heartbeat);
+            has_news |= heartbeat->stream != TPCD_NO_STREAM;
+        }
+    }
+    /* Only now, as a page that one message has twice is the engine's to count. */
+    for (size_t i = 0; i < count; i++)
+        note_present(self, frame, &heartbeats[i]);
+    if (frame->work->arrivals.count > holders)
+        frame->message_bytes += holder->held_bytes;
+    self->books->counts[PAGES_REPEATED] += repeated_pages;
+    if (repeated_pages > 0 && !holder->has_repeats) {
+        holder->has_repeats = true;
+        ledger_warn(self->books, MESSAGES_REPEATED, 1, "frame %" PRIu64 ": dropped pages that came twice",
+                    frame->work->frame.identity.id);
+    }
+    if (repeated_pages > 0 && !has_news)
+        return false;
+    frame->waited = 0;
+    return true;
+}
+
+static void find_lack(const open_frames *self, const open_frame *frame, frame_lack *lack)
+{
+    uint32_t senders = settings_senders(self->configured);
+    lack->senders = frame->is_bare ? 0 : senders - TPCD_MIN(senders, frame->ended_shares);
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++) {
+        lack->streams[stream] = self->is_expected[stream] && !frame->has_stream[stream];
+        lack->stream_count += lack->streams[stream];
+    }
+}
+
+/* Among several endpoints, one page far from all others has a wrong orbit and is no frame. */
+static bool drop_if_stray(open_frames *self, open_frame *frame)
+{
+    if (!frame->is_bare || frame->work->pages != 1 || self->expected_streams < 2)
+        return false;
+    uint32_t stream = 0;
+    while (stream < TPCD_STREAMS - 1 && !frame->has_stream[stream])
+        stream++;
+    ledger_enter_fault(self->books, TPCD_FAULT_TIME, stream, 1);
+    self->books->counts[PAGES_HELD]--;
+    frame->work->is_entered = true;
+    pipeline_drop(self->books, &frame->work, DROPPED_STRAY, "it is one stray page");
+    return true;
+}
+
+void open_frames_close(open_frames *self, open_frame *frame)
+{
+    size_t place = 0;
+    while (self->frames.at[place] != frame)
+        place++;
+    for (self->frames.count--; place < self->frames.count; place++)
+        self->frames.at[place] = self->frames.at[place + 1];
+
+    if (!drop_if_stray(self, frame)) {
+        job *work = frame->work;
+        find_lack(self, frame, &work->lack);
+        run_note_closed(&self->run, &work->frame.identity,
+                        work->lack.senders > 0 && settings_senders(self->configured) > 1);
+        self->has_closed_frame = true;
+        if (frame->is_shed)
+            pipeline_drop(self->books, &work, DROPPED_INPUT_FULL, "too much is in flight");
+        else
+            pipeline_add(self->next, work);
+    }
+    free(frame);
+}
+
+void open_frames_close_all(open_frames *self)
+{
+    while (self->frames.count > 0)
+        open_frames_close(self, self->frames.at[0]);
+}
+
+void open_frames_end_run(open_frames *self, const char *why)
+{
+    open_frames_close_all(self);
+    pipeline_end_run(self->next);
+    if (self->run.is_active)
+        ledger_note(self->books, RUNS_ENDED, "run %u has ended: %s", self->run.number, why);
+    self->run.is_active = false;
+}
+
+void open_frames_begin_run(open_frames *self, const tpcd_frame_identity *first)
+{
+    if (self->run.is_active)
+        open_frames_end_run(self,
+                            first->run == self->run.number ? "its frames start again" : "another begins");
+    run_begin(&self->run, first);
+    ledger_note(self->books, RUNS_STARTED, "run %u begins with frame %" PRIu64 " at orbit %u", first->run,
+                first->id, first->first_orbit);
+    self->has_closed_frame = false;
+    self->expected_streams = 2 * self->configured->crus.count;
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        self->is_expected[stream] = self->configured->crus.has[stream / 2];
+}

@@ -1,0 +1,149 @@
+#include "service/pipeline.h"
+
+#include "base/clock.h"
+
+#include <inttypes.h>
+
+/* How long a result waits under output.when_full: drop, so that a burst is not taken for a slow consumer. */
+#define GRACE_SECONDS 0.25
+
+/* A submitted frame cannot be called back, so no more are than keep the workers busy. */
+enum { LEAST_SUBMITTED = 4 };
+
+void pipeline_add(pipeline *self, job *closed)
+{
+    job_reserve_output(closed, self->worker->request.products);
+    *(self->first ? &self->last->next : &self->first) = closed;
+    self->last = closed;
+    self->count++;
+}
+
+void pipeline_end_run(pipeline *self)
+{
+    if (self->first)
+        self->last->ends_run = true;
+    else
+        outlet_end_run(self->output);
+}
+
+void pipeline_abandon(pipeline *self, counter reason)
+{
+    if (!self->is_abandoned)
+        self->abandoned_as = reason;
+    self->is_abandoned = true;
+}
+
+void pipeline_drop(ledger *books, job **frame, counter reason, const char *why)
+{
+    if (!(*frame)->is_entered) {
+        books->counts[PAGES_HELD] -= (*frame)->pages;
+        books->counts[PAGES_WITH_FRAME] += (*frame)->pages;
+    }
+    books->counts[FRAMES_HELD]--;
+    ledger_warn(books, reason, 1, "dropped frame %" PRIu64 ": %s", (*frame)->frame.identity.id, why);
+    job_release(frame);
+}
+
+static void enter(pipeline *self, job *finished)
+{
+    const tpcd_result *result = finished->result;
+    self->processing--;
+    finished->ready_since = tpcd_seconds();
+    if (result->outcome == TPCD_DONE) {
+        finished->is_entered = true;
+        self->books->counts[PAGES_HELD] -= finished->pages;
+        ledger_enter_frame(self->books, &finished->frame.identity, &result->tally, &finished->lack);
+    } else if (result->outcome == TPCD_ENGINE_FAILED && !self->engine_has_failed) {
+        self->engine_has_failed = true;
+        self->engine_failure = result->error;
+        pipeline_abandon(self, DROPPED_ENGINE_FAILED);
+    }
+}
+
+static bool submit_and_enter(pipeline *self)
+{
+    uint32_t most = TPCD_MAX(LEAST_SUBMITTED, tpcd_processor_get_status(self->worker->processor).threads);
+    bool moved = false;
+    for (job *frame = self->first; frame; frame = frame->next) {
+        if (frame->progress == JOB_SUBMITTED && frame->result) {
+            frame->progress = JOB_READY;
+            enter(self, frame);
+            moved = true;
+        } else if (frame->progress == JOB_WAITING) {
+            if (self->is_abandoned || self->processing >= most)
+                break;
+            bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame,
+                                                   &self->worker->request, job_finish, frame);
+            frame->progress = submitted ? JOB_SUBMITTED : JOB_READY;
+            self->processing += submitted;
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+static job *take_first(pipeline *self)
+{
+    job *first = self->first;
+    self->first = first->next;
+    self->count--;
+    if (first->ends_run)
+        outlet_end_run(self->output);
+    return first;
+}
+
+static bool drop_first(pipeline *self, counter reason, const char *why)
+{
+    job *first = take_first(self);
+    pipeline_drop(self->books, &first, reason, why);
+    return true;
+}
+
+static bool publish_first(pipeline *self)
+{
+    job *first = self->first;
+    send_outcome outcome = outlet_send(self->output, first);
+    if (outcome == SEND_NO_MEMORY)
+        return drop_first(self, DROPPED_NO_MEMORY, "out of memory");
+    if (outcome == SEND_BLOCKED) {
+        bool has_waited = self->output_is_stalled || tpcd_seconds() - first->ready_since > GRACE_SECONDS;
+        self->output_is_stalled = has_waited && self->configured->output.when_full == WHEN_FULL_DROP;
+        return self->output_is_stalled && drop_first(self, DROPPED_OUTPUT_FULL, "no consumer takes it");
+    }
+    self->output_is_stalled = false;
+    self->books->counts[FRAMES_HELD]--;
+    self->books->counts[FRAMES_PUBLISHED]++;
+    self->books->counts[BYTES_PUBLISHED] += first->result->payload_bytes;
+    self->books->last_published = first->frame.identity;
+    first = take_first(self);
+    job_release(&first);
+    return true;
+}
+
+static bool dispatch_first(pipeline *self)
+{
+    const job *first = self->first;
+    if (!first || first->progress == JOB_SUBMITTED)
+        return false;
+    if (self->is_abandoned)
+        return drop_first(self, self->abandoned_as,
+                          self->abandoned_as == DROPPED_SHUTDOWN ? "tpcd is stopping" : "the engine failed");
+    if (first->progress == JOB_WAITING)
+        return false;
+    const tpcd_result *result = first->result;
+    if (!result)
+        return drop_first(self, DROPPED_NO_MEMORY, "out of memory");
+    if (result->outcome != TPCD_DONE)
+        return drop_first(self,
+                          result->outcome == TPCD_OUTPUT_TOO_LARGE ? DROPPED_TOO_LARGE : DROPPED_NO_MEMORY,
+                          result->error.message);
+    return publish_first(self);
+}
+
+bool pipeline_advance(pipeline *self)
+{
+    bool moved = self->first && submit_and_enter(self);
+    while (dispatch_first(self))
+        moved = true;
+    return moved;
+}

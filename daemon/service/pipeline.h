@@ -1,0 +1,36 @@
+/* Closed frames on their way through the processor to the outlet. They leave in the order in which they came.
+ */
+#pragma once
+
+#include "service/outlet.h"
+#include "settings/engine.h"
+
+typedef struct {
+    const settings *configured;
+    engine *worker;
+    outlet *output;
+    ledger *books;
+
+    job *first, *last;
+    uint32_t count, processing;
+    bool output_is_stalled; /* a frame was dropped for it, and none has been sent since */
+    bool is_abandoned;
+    counter abandoned_as;
+    bool engine_has_failed;
+    tpcd_error engine_failure;
+} pipeline;
+
+/* Set the first four members and leave the rest zero. This takes over the job. */
+void pipeline_add(pipeline *self, job *closed);
+
+/* Passes the end of a run on, behind the frames that are here. */
+void pipeline_end_run(pipeline *self);
+
+/* Submits, enters and sends what it can. Returns whether anything moved. */
+bool pipeline_advance(pipeline *self);
+
+/* From now on every frame is dropped, once the processor has let go of it. */
+void pipeline_abandon(pipeline *self, counter reason);
+
+/* Counts a frame that is in no pipeline as dropped, and releases it. */
+void pipeline_drop(ledger *books, job **frame, counter reason, const char *why);

@@ -1,0 +1,359 @@
+#include "service/service.h"
+
+#include "base/clock.h"
+#include "report/json.h"
+#include "report/log.h"
+#include "service/assembly.h"
+#include "service/inlet.h"
+#include "service/stats_socket.h"
+
+#include <inttypes.h>
+#include <malloc.h>
+#include <math.h>
+#include <stdlib.h>
+#include <tpcd.h>
+
+#define MAX_TICK_SECONDS 0.05
+#define IDLE_SECONDS 5.0 /* after which spare memory goes back to the system */
+
+enum {
+    TICKS_IN_TIMEOUT = 10,
+    READS_IN_TURN = 32, /* from each input, so that a flood leaves time for the rest */
+    MAX_PARSING = 256,
+};
+
+struct service {
+    const settings *configured;
+    engine *worker;
+    void *context;
+    struct ev_loop *loop;
+    ev_prepare turn;
+    ev_idle hurry;
+    ev_timer tick;
+    ev_signal signals[2];
+
+    backstage stage;
+    ledger books;
+    inlet input;
+    assembly assembler;
+    pipeline frames;
+    outlet output;
+    stats_socket stats;
+
+    double started, last_tick, idle_since;
+    uint64_t messages_at_tick;
+    bool is_trimmed;
+    atomic_bool is_trimming;
+    tpcd_work trim_chore;
+    atomic_uint stop_requests;
+    bool is_draining;
+    double drain_deadline;
+};
+
+/* The limits */
+
+static uint64_t frames_in_flight(const service *self)
+{
+    return self->assembler.open.frames.count + self->frames.count + self->input.parsing;
+}
+
+/* Whether one more message would pass the limits, given those that ZeroMQ may have queued behind it. */
+static bool is_full(const service *self)
+{
+    const settings *configured = self->configured;
+    uint64_t held = self->stage.bytes, next = self->input.usual_bytes;
+    if (held == 0 && frames_in_flight(self) == 0)
+        return false;
+    uint64_t queued =
+        next * TPCD_MAX(settings_senders(configured), self->input.count) * configured->queue_length;
+    return frames_in_flight(self) >= configured->limits.frames_in_flight ||
+           held + queued + next + job_expected_output(next, self->worker->request.products) >
+               configured->limits.bytes_in_flight;
+}
+
+/* A bit for each. */
+static uint32_t readable_inputs(const service *self, bool full)
+{
+    if (!full || self->configured->input.when_full == WHEN_FULL_DROP)
+        return UINT32_MAX;
+    return assembly_awaited_inputs(&self->assembler);
+}
+
+static bool read_one(service *self, uint32_t input)
+{
+    bool full = is_full(self);
+    if (!full)
+        assembly_forgive(&self->assembler);
+    /* At the limits, what a message turns out to be decides whether the next may be read. */
+    bool must_wait = full ? self->input.inputs[input].parsing > 0 : self->input.parsing >= MAX_PARSING;
+    return !must_wait && (readable_inputs(self, full) >> input & 1) && inlet_read(&self->input, input, full);
+}
+
+static bool read_inputs(service *self)
+{
+    bool moved = false;
+    for (uint32_t round = 0, read = 1; round < READS_IN_TURN && read > 0; round++) {
+        read = 0;
+        for (uint32_t input = 0; input < self->input.count; input++)
+            read += read_one(self, input);
+        moved |= read > 0;
+    }
+    size_t open = self->assembler.open.frames.count;
+    if (!moved && open > 0 && frames_in_flight(self) == open && self->stage.closed_jobs == 0 &&
+        !readable_inputs(self, is_full(self))) {
+        assembly_make_room(&self->assembler);
+        moved = true;
+    }
+    return moved;
+}
+
+/* Stopping */
+
+static void begin_drain(service *self)
+{
+    const settings *configured = self->configured;
+    self->is_draining = true;
+    self->drain_deadline = tpcd_seconds() + configured->limits.drain_time;
+    /* What ZeroMQ has queued has left its sender, and would be lost uncounted. */
+    uint32_t queued = settings_senders(configured) * configured->queue_length;
+    for (uint32_t input = 0; input < self->input.count; input++)
+        for (uint32_t i = 0; i < queued && inlet_read(&self->input, input, false);)
+            i++;
+    inlet_close(&self->input);
+    uint64_t frames = frames_in_flight(self);
+    log_info("stopping, with %" PRIu64 " frame%s in flight", frames, plural(frames));
+}
+
+static bool drain(service *self)
+{
+    if (!self->is_draining) {
+        if (self->stop_requests == 0 && !self->frames.engine_has_failed)
+            return false;
+        begin_drain(self);
+        return true;
+    }
+    if (self->stop_requests > 1)
+        self->drain_deadline = 0;
+    if (!self->frames.is_abandoned && tpcd_seconds() >= self->drain_deadline) {
+        pipeline_abandon(&self->frames, DROPPED_SHUTDOWN);
+        return true;
+    }
+    if (self->input.parsing == 0 && self->assembler.open.frames.count > 0) {
+        open_frames_close_all(&self->assembler.open);
+        return true;
+    }
+    /* The bytes fall to 0 when ZeroMQ has sent the last product. */
+    if (frames_in_flight(self) == 0 && (self->stage.bytes == 0 || tpcd_seconds() >= self->drain_deadline))
+        ev_break(self->loop, EVBREAK_ALL);
+    return false;
+}
+
+void service_stop(service *self)
+{
+    unsigned none = 0;
+    atomic_compare_exchange_strong(&self->stop_requests, &none, 1);
+    backstage_wake(&self->stage);
+}
+
+static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
+{
+    (void)loop, (void)events;
+    ((service *)watcher->data)->stop_requests++;
+}
+
+/* The loop */
+
+json_t *service_stats(service *self)
+{
+    tpcd_processor_status status = tpcd_processor_get_status(self->worker->processor);
+    self->books.counts[BYTES_IN_FLIGHT] = self->stage.bytes;
+    json_t *root = ledger_to_json(&self->books);
+    json_set_path(root, "version", json_string(tpcd_version()));
+    json_set_path(root, "state",
+                  json_string(self->is_draining ? "draining"
+                              : is_full(self)   ? "full"
+                                                : "ready"));
+    json_set_path(root, "uptime", json_real(tpcd_seconds() - self->started));
+    json_set_path(root, "engine.name", json_string(status.engine));
+    json_set_path(root, "engine.description", json_of_text(status.description));
+    json_set_path(root, "engine.threads", json_of_count(status.threads));
+    json_set_path(root, "engine.failures", json_of_count(status.engine_failures));
+    json_set_path(root, "engine.frames_rerun", json_of_count(status.frames_rerun));
+    json_set_path(root, "engine.batches_rerun", json_of_count(status.batches_rerun));
+    json_set_path(root, "engine.device_bytes", json_of_count(status.device_bytes));
+    return root;
+}
+
+static json_t *make_stats(void *context)
+{
+    return service_stats(context);
+}
+
+/* A ZeroMQ descriptor signals only changes, and any call on a socket can swallow the signal. So every turn
+ * looks at every socket, and the loop sleeps only after a turn in which nothing moved. */
+static void on_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
+{
+    (void)events;
+    service *self = watcher->data;
+    bool moved = stats_socket_answer(&self->stats, make_stats, self);
+    inlet_tend(&self->input);
+    moved |= outlet_tend(&self->output);
+    for (arrival *message; (message = inlet_take(&self->input)); moved = true)
+        assembly_take(&self->assembler, message);
+    moved |= pipeline_advance(&self->frames);
+    moved |= self->is_draining ? false : read_inputs(self);
+    moved |= drain(self);
+    if (moved)
+        ev_idle_start(loop, &self->hurry);
+    else
+        ev_idle_stop(loop, &self->hurry);
+}
+
+static void on_hurry(struct ev_loop *loop, ev_idle *watcher, int events)
+{
+    (void)loop, (void)watcher, (void)events;
+}
+
+static void trim(void *context)
+{
+    service *self = context;
+    tpcd_processor_trim(self->worker->processor);
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
+    self->is_trimming = false;
+}
+
+static void trim_if_idle(service *self, double now, bool is_idle)
+{
+    if (!is_idle) {
+        self->idle_since = now;
+        self->is_trimmed = false;
+    } else if (!self->is_trimmed && !self->is_trimming && now - self->idle_since > IDLE_SECONDS) {
+        self->is_trimmed = self->is_trimming = true;
+        backstage_run(&self->stage, &self->trim_chore, trim, self);
+    }
+}
+
+static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
+{
+    (void)loop, (void)events;
+    service *self = watcher->data;
+    double now = tpcd_seconds();
+    /* A stall of this process, or of its parsing, is not a sender's silence. */
+    uint64_t messages = self->books.counts[MESSAGES_RECEIVED];
+    bool is_stalled = self->is_draining || (self->input.parsing > 0 && messages == self->messages_at_tick);
+    uint32_t inputs_read = is_stalled ? 0 : readable_inputs(self, is_full(self));
+    assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read);
+    self->last_tick = now;
+    ledger_release_lines(&self->books, false);
+    trim_if_idle(self, now, self->stage.bytes == 0 && messages == self->messages_at_tick);
+    self->messages_at_tick = messages;
+}
+
+static void start_watchers(service *self)
+{
+    static const int stop_signals[TPCD_LENGTH(self->signals)] = {SIGTERM, SIGINT};
+    double tick = fmin(MAX_TICK_SECONDS, self->configured->frame_timeout / TICKS_IN_TIMEOUT);
+    ev_prepare_init(&self->turn, on_turn);
+    ev_idle_init(&self->hurry, on_hurry);
+    ev_timer_init(&self->tick, on_tick, tick, tick);
+    self->turn.data = self->tick.data = self;
+    ev_prepare_start(self->loop, &self->turn);
+    ev_timer_start(self->loop, &self->tick);
+    for (size_t i = 0; i < TPCD_LENGTH(self->signals); i++) {
+        ev_signal_init(&self->signals[i], on_signal, stop_signals[i]);
+        self->signals[i].data = self;
+        ev_signal_start(self->loop, &self->signals[i]);
+    }
+}
+
+static bool open_parts(service *self, tpcd_error *error)
+{
+    const settings *configured = self->configured;
+    self->input = (inlet){.configured = configured, .stage = &self->stage, .books = &self->books};
+    self->output = (outlet){.configured = configured, .stage = &self->stage};
+    self->frames = (pipeline){
+        .configured = configured, .worker = self->worker, .output = &self->output, .books = &self->books};
+    self->assembler.open = (open_frames){
+        .configured = configured, .stage = &self->stage, .books = &self->books, .next = &self->frames};
+    start_watchers(self);
+    if (!backstage_open(&self->stage, self->loop, error))
+        return false;
+    self->context = net_context_new(configured->io_threads, error);
+    /* The input comes last, so that a daemon that cannot start takes nothing from a sender. */
+    return self->context && outlet_open(&self->output, self->context, error) &&
+           (configured->stats_address.count == 0 ||
+            stats_socket_open(&self->stats, &self->stage, self->context, configured->stats_address.at[0],
+                              error)) &&
+           inlet_open(&self->input, self->context, error);
+}
+
+service *service_new(const settings *configured, engine *worker, tpcd_error *error)
+{
+    service *self = calloc(1, sizeof *self);
+    struct ev_loop *loop = self ? ev_loop_new(EVFLAG_AUTO) : NULL;
+    if (!loop) {
+        tpcd_error_set(error, "cannot make the event loop");
+        free(self);
+        return NULL;
+    }
+    self->configured = configured;
+    self->worker = worker;
+    self->loop = loop;
+    self->started = self->last_tick = self->idle_since = tpcd_seconds();
+    if (!open_parts(self, error))
+        service_destroy(&self);
+    return self;
+}
+
+const char *service_input_address(const service *self)
+{
+    return self->input.inputs[0].socket.address;
+}
+
+const char *service_output_address(const service *self)
+{
+    return self->output.outputs[0].socket.address;
+}
+
+bool service_run(service *self, tpcd_error *error)
+{
+    log_info("ready: input %s%s, output %s%s, stats %s", service_input_address(self),
+             self->input.count > 1 ? " and more" : "", service_output_address(self),
+             self->output.count > 1 ? " and more" : "",
+             self->stats.socket.handle ? self->stats.socket.address : "off");
+    ev_run(self->loop, 0);
+    outlet_tend(&self->output); /* the last product has just made room for an end of run */
+    ledger_release_lines(&self->books, true);
+    const uint64_t *counts = self->books.counts;
+    log_info("stopped: published %" PRIu64 " of %" PRIu64 " frame%s", counts[FRAMES_PUBLISHED],
+             counts[FRAMES_RECEIVED], plural(counts[FRAMES_RECEIVED]));
+    if (self->stage.lent_payloads > 0 && tpcd_seconds() >= self->drain_deadline)
+        log_warning("the last published results are lost: their consumer is not taking them");
+    return !self->frames.engine_has_failed ||
+           TPCD_FAIL(error, "the engine failed: %s", self->frames.engine_failure.message);
+}
+
+/* ZeroMQ gives the products back through the chores, and the processor must outlive its results. The loop
+ * goes last, as all three wake it. */
+void service_destroy(service **handle)
+{
+    service *self = *handle;
+    if (!self)
+        return;
+    inlet_close(&self->input);
+    stats_socket_close(&self->stats, &self->stage);
+    ipc_linger unread = {0};
+    outlet_close(&self->output, fmax(0, self->drain_deadline - tpcd_seconds()), &unread);
+    net_context_destroy(&self->context);
+    ipc_linger_wait(&unread, self->drain_deadline, NULL);
+    assembly_clear(&self->assembler);
+    backstage_close(&self->stage);
+    engine_stop(self->worker);
+    for (size_t i = 0; i < TPCD_LENGTH(self->signals); i++)
+        ev_signal_stop(self->loop, &self->signals[i]);
+    ev_loop_destroy(self->loop);
+    free(self);
+    *handle = NULL;
+}

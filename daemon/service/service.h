@@ -1,0 +1,27 @@
+/* The daemon: an event loop that moves messages between the sockets and the processor.
+ *
+ *     inlet -> assembly -> pipeline -> outlet
+ */
+#pragma once
+
+#include "settings/engine.h"
+
+typedef struct service service;
+
+/* Opens the sockets. The settings and the started engine are borrowed; destroying the service stops the
+ * engine. */
+service *service_new(const settings *configured, engine *worker, tpcd_error *error);
+void service_destroy(service **self);
+
+/* Where the first socket of each kind is, with any wildcard resolved. */
+const char *service_input_address(const service *self);
+const char *service_output_address(const service *self);
+
+/* Serves until SIGTERM, SIGINT or service_stop, and then drains. False if the engine failed. */
+bool service_run(service *self, tpcd_error *error);
+
+/* Safe from any thread. */
+void service_stop(service *self);
+
+/* The reply to `stats`. */
+json_t *service_stats(service *self);
