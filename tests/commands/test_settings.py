@@ -1,0 +1,114 @@
+"""Settings, options and the pages of the manual that are made from their tables."""
+
+import json
+import re
+import shlex
+
+from harness import BINARY, ROOT, ProgramTest, run
+
+
+class Settings(ProgramTest):
+    def plain(self, *arguments, status=0):
+        done = run([BINARY, *map(str, arguments)], cwd=self.folder)
+        self.assertEqual(done.returncode, status, done.stderr)
+        return done
+
+    def loaded(self, content, *arguments):
+        return json.loads(
+            self.plain("config", "--json", "-c", self.write("s.yaml", content), *arguments).stdout
+        )
+
+    def test_the_manual_is_current(self):
+        for command, page in (("config", "settings.md"), ("stats", "counters.md")):
+            hint = f"run: build/tpcd {command} --manual > docs/{page}"
+            self.assertEqual(self.plain(command, "--manual").stdout, (ROOT / "docs" / page).read_text(), hint)
+
+    def test_every_example_loads_and_what_is_printed_reads_back(self):
+        examples = sorted((ROOT / "config").glob("*.yaml"))
+        self.assertTrue(examples)
+        for path in examples:
+            printed = self.plain("config", "-c", path).stdout
+            self.assertEqual(self.loaded(printed), self.loaded(path.read_text()))
+            self.assertNotEqual(self.loaded(printed), self.loaded(""))
+
+    def test_set_wins_over_the_file_and_o2_names_work(self):
+        content = "GPU_rec_tpc:\n  cfQMaxCutoff: 7\n  cfEdgeTwoPads: 1\nframe.orbits: 128\nengine:\n"
+        found = self.loaded(
+            content, "--set", "frame.orbits=4", "--set=GPU_proc.overrideClusterizerFragmentLen=1000"
+        )
+        clustering = found["clustering"]
+        self.assertEqual((clustering["qmax_cutoff"], clustering["edge_rule"]), (7, "two_pads"))
+        self.assertEqual((clustering["fragment"], found["frame"]["orbits"]), (1000, 4))
+
+    def test_values_as_people_write_them(self):
+        found = self.loaded(
+            "\ufeffLimits:\r\n  bytes_in_flight: 4GiB\r\n  message-bytes: 1.5 gb\r\n  drain_time: 250ms\r\n"
+            "output: {per_sector: Yes, products: [Digits]}\r\ninput:\r\n  crus:\r\n  - 7\r\n  - 30-32\r\n"
+        )
+        limits = found["limits"]
+        self.assertEqual((limits["bytes_in_flight"], limits["message_bytes"]), (4 << 30, 1_500_000_000))
+        self.assertEqual((limits["drain_time"], found["input"]["crus"]), (0.25, ["7", "30-32"]))
+        self.assertEqual((found["output"]["per_sector"], found["output"]["products"]), (True, ["digits"]))
+
+    def test_a_gain_file_is_found_beside_the_settings(self):
+        (self.folder / "etc").mkdir()
+        self.write("etc/s.yaml", "clustering.gain: g.f32\n")
+        self.write("etc/g.f32", bytes(4 * 14560))
+        self.assertIn('gain: "etc/g.f32"', self.plain("config", "-c", "etc/s.yaml").stdout)
+        self.write("etc/g.f32", bytes(5))
+        self.assertIn("clustering.gain: etc/g.f32", self.refusal(2, "config", "-c", "etc/s.yaml"))
+
+    def test_a_mistake_is_named_with_its_file_and_line(self):
+        self.write("in.digits", b"")
+        for content, line, words in (
+            ("frame:\n  timeout: 1\n  orbit: 2\n", 3, "the nearest is 'frame.orbits'"),
+            ("\nqmax_cutoff: 4\n", 2, "the nearest is 'clustering.qmax_cutoff'"),
+            ("frame:\n  orbits: 257\n", 2, "1 to 256"),
+            ("frame.orbits: 2.5\n", 1, "whole number"),
+            ("frame.timeout: 1,5\n", 1, "'1,5' is not valid"),
+            ("clustering.fragment: 1001\n", 1, "multiple of 8"),
+            ("limits.message_bytes: 4 Gbit\n", 1, "not valid"),
+            ("input.address: localhost:5550\n", 1, "tcp://HOST:PORT"),
+            ("output.products: [clusters, tracks]\n", 1, "clusters, triggers, digits"),
+            ("frame.orbits: [2]\n", 1, "not a list"),
+            ("frame.orbits:\n", 1, "no value"),
+            ("frame: 32\n", 1, "heading"),
+            ("clustering.qmax_cutoff: 4\nGPU_rec_tpc.cfQMaxCutoff: 5\n", 2, "already set on line 1"),
+            ("frame.orbits: &a 2\nengine.threads: *a\n", 2, "aliases"),
+            ("frame.orbits: 2\n---\nengine.threads: 2\n", 3, "second YAML document"),
+            ("frame:\n\torbits: 2\n", 2, "tabs"),
+            ("frame.orbits=2\n", 1, "key: value"),
+            ("a: " + "{a: " * 5000, 1, "nested"),
+        ):
+            self.write("s.yaml", content)
+            message = self.refusal(2, "cluster", "in.digits", "-o", "out", "-c", "s.yaml")
+            self.assertIn(f"s.yaml:{line}: ", message)
+            self.assertIn(words, message)
+
+    def test_wrong_usage(self):
+        for arguments, words in (
+            (["clustr"], "the nearest is 'cluster'"),
+            (["cluster", "x", "--stirct"], "the nearest is --strict"),
+            (["cluster", "x"], "no output"),
+            (["cluster", "-o", "x"], "no input"),
+            (["config", "extra"], "unexpected 'extra'"),
+            (["config", "--set", "frame.orbits"], "KEY=VALUE"),
+            (["config", "--backend", "gpu"], "auto, cpu, cuda, reference"),
+            (["config", "--set", "input.senders=2"], "list more addresses"),
+        ):
+            self.assertIn(words, self.refusal(2, *arguments))
+        self.assertIn("-o needs a value", self.plain("cluster", "x", "-o", status=2).stderr)
+
+    def test_a_failure_is_json_too(self):
+        self.assertIn("nearest", self.report("config", "--set", "a\nb\udcff=1", status=2)["error"])
+
+    def test_every_command_is_in_the_manual_with_its_options(self):
+        manual = (ROOT / "docs/commands.md").read_text()
+        commands = re.findall(r"^  (\w+)  ", self.plain("--help").stdout, re.MULTILINE)
+        self.assertIn("serve", commands)
+        for command in commands:
+            text = self.plain(command, "--help").stdout
+            self.assertIn(f"## {command}\n", manual)
+            for option in re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.MULTILINE):
+                self.assertIn(option, manual, command)
+            self.assertEqual(shlex.split(text.split("Example:")[1])[:2], ["tpcd", command])

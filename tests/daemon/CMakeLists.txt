@@ -1,0 +1,7 @@
+include(../support/python.cmake)
+foreach(name assembly flow messages vectors)
+  tpcd_add_program_test(daemon.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
+endforeach()
+if(NOT IS_DIRECTORY ${TPCD_VECTORS})
+  set_tests_properties(daemon.vectors PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+endif()

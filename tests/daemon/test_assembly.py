@@ -1,0 +1,149 @@
+"""Frames from several messages and senders, and runs."""
+
+import time
+
+import zmq
+from harness import ORBITS, ProgramTest, clusters_of, frame
+from o2wire import Frame, dpl, end_of_stream, fee_of, readout, shifted, unmarked
+
+SHORT = 0.3  # a frame.timeout that a test waits for
+
+
+def share(number, sender, **options):
+    return frame(number, **options).only(lambda page: (fee_of(page) >> 7 == 210) == bool(sender))
+
+
+class Senders(ProgramTest):
+    def test_shares_are_merged_and_the_run_ends_with_the_last_sender(self):
+        daemon = self.serve(inputs=2)
+        second = self.socket(zmq.PUSH, daemon.inputs[1])
+        daemon.send(dpl(share(1, 0)), dpl(share(2, 0)), end_of_stream())
+        self.assertEqual(daemon.stats_when("messages.received", 3)["runs"]["ended"], 0)
+        for message in (*readout(share(1, 1), ORBITS), dpl(share(2, 1)), end_of_stream()):
+            second.send_multipart(message)
+        daemon.expect(1, 2)
+        daemon.expect_end()
+        self.assertEqual(daemon.stats()["frames"]["incomplete"], 0)
+
+    def test_on_one_socket_a_repeat_is_no_second_share(self):
+        daemon = self.serve(input_senders=2)
+        daemon.send(dpl(share(1, 0)), dpl(share(1, 0)), dpl(share(1, 1)))
+        daemon.expect(1)
+        stats = daemon.stats()
+        self.assertEqual(stats["messages"]["repeated"], 1)
+        self.assertEqual(stats["pages"]["dropped"]["repeated"], len(share(1, 0).pages))
+
+    def test_a_share_with_other_orbits_is_dropped(self):
+        daemon = self.serve(input_senders=2)
+        daemon.send(dpl(share(1, 0)), dpl(share(1, 1, origin=5000)), dpl(share(1, 1)))
+        daemon.expect(1)
+        self.assertEqual(daemon.stats()["messages"]["mismatched"], 1)
+
+    def test_f20_a_silent_sender_costs_only_its_share(self):
+        daemon = self.serve(input_senders=2, frame_timeout=1)
+        daemon.send(
+            *(dpl(share(number, sender)) for number, sender in ((1, 0), (1, 1), (2, 0), (3, 0), (3, 1)))
+        )
+        daemon.expect(1, 3)
+        self.assertEqual(daemon.receive().id, 2)
+        lack = daemon.stats_when("bytes.in_flight", 0)["last_incomplete"]
+        self.assertEqual((lack["id"], lack["missing_senders"]), (2, 1))
+        self.assertEqual(
+            lack["missing_endpoints"], [{"cru": 210, "endpoint": 0}, {"cru": 210, "endpoint": 1}]
+        )
+        self.assertIn("nothing from CRU 210 endpoint 0", daemon.log)
+        daemon.send(dpl(share(2, 1)))
+        self.assertEqual(daemon.stats_when("messages.late", 1)["frames"]["received"], 3)
+
+    def test_configured_crus_are_expected_from_the_start(self):
+        daemon = self.serve(input_crus="30-31,210")
+        daemon.send(dpl(frame(1)))
+        daemon.expect(1)
+        self.assertEqual(
+            [end["cru"] for end in daemon.stats()["last_incomplete"]["missing_endpoints"]], [31, 31]
+        )
+
+
+class Readout(ProgramTest):
+    def test_a_higher_id_closes_a_frame_whose_flag_was_lost(self):
+        daemon = self.serve()
+        for number in (1, 2, 3):
+            daemon.send(*readout(frame(number), ORBITS, flagged=number != 2))
+        daemon.expect(1, 2, 3)
+        self.assertEqual(daemon.stats()["last_incomplete"]["id"], 2)
+
+    def test_without_flags_neighbouring_frames_may_interleave(self):
+        daemon = self.serve()
+        first, second, third = (readout(frame(number), ORBITS, flagged=False) for number in (1, 2, 3))
+        daemon.send(*first[:2], second[0], *first[2:], *second[1:], *third)
+        daemon.expect(1)
+        daemon.send(end_of_stream())
+        daemon.expect(2, 3)
+
+    def test_a_restart_with_run_zero_is_a_new_run(self):
+        daemon = self.serve()
+        for origin in (1000, 77777):
+            for number in (1, 2):
+                daemon.send(*readout(frame(number, 0, origin), ORBITS))
+        daemon.expect(1, 2)
+        daemon.expect_end()
+        daemon.expect(1, 2)
+
+
+class BarePages(ProgramTest):
+    def test_a_frame_closes_when_every_endpoint_has_passed_it_across_the_wrap(self):
+        daemon = self.serve(input_crus="30,210")
+        daemon.send(*(unmarked(frame(number, origin=2**32 - 3).pages) for number in (1, 2, 3)))
+        daemon.expect(1, 2)
+        self.assertEqual(daemon.stats()["frames"]["held"], 1)
+        daemon.stop()
+        daemon.expect(3)
+
+    def test_joining_inside_a_frame_waits_for_the_next(self):
+        daemon = self.serve(frame_timeout=SHORT)
+        second_orbit = shifted(frame(2).pages[1::2], -ORBITS)
+        daemon.send(second_orbit, frame(1, origin=1002).pages)
+        daemon.expect(1)
+        self.assertEqual(daemon.stats()["pages"]["dropped"]["no_origin"], len(second_orbit))
+
+
+class Runs(ProgramTest):
+    def test_f21_no_frame_is_published_twice(self):
+        daemon = self.serve()
+        daemon.send(*(dpl(frame(number)) for number in (1, 2, 4, 3, 4, 1, 5)))
+        daemon.expect(1, 2, 4, 3, 5)
+        stats = daemon.stats()
+        self.assertEqual((stats["messages"]["late"], stats["runs"]["started"]), (2, 1))
+
+    def test_a_wild_id_makes_nothing_late(self):
+        daemon = self.serve()
+        daemon.send(dpl(frame(1)), dpl(Frame(900_001, 1000, frame(1).pages)), dpl(frame(2)), dpl(frame(3)))
+        daemon.expect(1, 900_001, 2, 3)
+
+    def test_f23_a_second_run_equals_the_first(self):
+        daemon = self.serve()
+        runs = []
+        for origin in (5000, 100):
+            daemon.send(*(dpl(frame(number, origin=origin)) for number in (1, 2, 3)), end_of_stream())
+            runs.append([daemon.receive().clusters for _ in range(3)])
+            daemon.expect_end()
+        self.assertEqual(runs, [[clusters_of(number) for number in (1, 2, 3)]] * 2)
+
+    def test_a_new_number_or_a_far_id_begins_a_run(self):
+        daemon = self.serve()
+        daemon.send(dpl(frame(5001, 7)), dpl(frame(5002, 8)), dpl(frame(1, 8)))
+        for number in (5001, 5002):
+            daemon.expect(number)
+            daemon.expect_end()
+        daemon.expect(1)
+
+    def test_an_id_that_goes_back_after_silence_begins_a_run(self):
+        daemon = self.serve(frame_timeout=0.05)
+        daemon.send(dpl(frame(1)), dpl(frame(2)))
+        daemon.expect(1, 2)
+        for _ in range(30):  # each answer shows that the daemon has run, which is when silence counts
+            time.sleep(0.01)
+            daemon.stats()
+        daemon.send(dpl(frame(1)))
+        daemon.expect_end()
+        daemon.expect(1)

@@ -1,0 +1,140 @@
+"""O2's messages, written and read independently of the program under test."""
+
+import struct
+from dataclasses import dataclass
+
+ALL_SECTORS = (1 << 36) - 1
+COUNT_TABLE = 36 * 152 * 4
+RUN = 560000
+CREATION = 1_700_000_000_000
+
+
+def cut_pages(data):
+    pages, at = [], 0
+    while at < len(data):
+        stride = struct.unpack_from("<H", data, at + 8)[0] or 8192
+        pages.append(bytes(data[at : at + stride]))
+        at += stride
+    return pages
+
+
+def orbit_of(page):
+    return struct.unpack_from("<I", page, 20)[0]
+
+
+def fee_of(page):
+    return struct.unpack_from("<H", page, 2)[0]
+
+
+def patched(data, offset, form, value):
+    copy = bytearray(data)
+    struct.pack_into(form, copy, offset, value)
+    return bytes(copy)
+
+
+def shifted(pages, orbits):
+    return [patched(page, 20, "<I", (orbit_of(page) + orbits) % 2**32) for page in pages]
+
+
+def unmarked(pages):
+    """As O2's in-memory encoder writes them, with nothing that marks the start of a frame."""
+    return [patched(page, 32, "<I", 0) for page in pages]
+
+
+def without_magic(page):
+    size = struct.unpack_from("<H", page, 10)[0]
+    return patched(page, size - 1, "B", 0)
+
+
+def by_link(pages):
+    """For each FEE id, its heartbeat frames."""
+    links = {}
+    for page in pages:
+        link = links.setdefault(fee_of(page), {})
+        link[orbit_of(page)] = link.get(orbit_of(page), b"") + page
+    return {fee: list(link.values()) for fee, link in links.items()}
+
+
+@dataclass
+class Frame:
+    id: int
+    first_orbit: int
+    pages: list
+    run: int = RUN
+
+    def only(self, wanted):
+        return Frame(self.id, self.first_orbit, [page for page in self.pages if wanted(page)], self.run)
+
+
+def base_header(kind, size, version, more):
+    return struct.pack("<4sIII8s8s", b"O2O2", size, more, version, kind, b"NONE")
+
+
+def stack(frame, origin, description, subspec, size, parts=1, index=0):
+    data = struct.pack("<16s4sI8sIIQ", description, origin, parts, b"NONE", subspec, index, size)
+    data += struct.pack("<III4x", frame.first_orbit, frame.id, frame.run)
+    timing = struct.pack("<QQQ", frame.id, 0, CREATION)
+    return base_header(b"DataHead", 96, 3, 1) + data + base_header(b"DataFlow", 56, 1, 0) + timing
+
+
+def dpl(frame, pairs=False):
+    announcement = struct.pack("<QIIi4xQ", frame.id, frame.first_orbit, frame.run, 1, CREATION)
+    message = [stack(frame, b"FLP", b"DISTSUBTIMEFRAME", 0, 32), announcement]
+    for fee, heartbeats in by_link(frame.pages).items():
+        for index, pages in enumerate(heartbeats):
+            if pairs or index == 0:
+                split = len(heartbeats), index if pairs else len(heartbeats)
+                message.append(stack(frame, b"TPC", b"RAWDATA", fee, len(pages), *split))
+            message.append(pages)
+    return message
+
+
+def readout(frame, orbits, flagged=True):
+    links = by_link(frame.pages)
+    messages = []
+    for number, (fee, heartbeats) in enumerate(links.items(), 1):
+        flags = 2 | (flagged and number == len(links))
+        last_orbit = frame.first_orbit + orbits - 1
+        fields = 2, frame.id, frame.run, 3, fee, frame.first_orbit, last_orbit, flags
+        messages.append([struct.pack("<B3xIIBxH4xIIB3x", *fields), *heartbeats])
+    return messages
+
+
+def end_of_stream():
+    """As DataDistribution's arrives: with its first bytes overwritten."""
+    source = base_header(b"SrcInfo", 40, 1, 0) + struct.pack("<I4x", 2)
+    return [b"\xaa" * 152 + source, b""]
+
+
+def is_end_of_stream(message):
+    head = message[0]
+    return head[:4] == b"O2O2" and head[168:175] == b"SrcInfo" and head[184] == 2 and message[1:] == [b""]
+
+
+class Result:
+    """A message of the daemon, by "ORIGIN/DESCRIPTION/SUBSPEC"."""
+
+    def __init__(self, message):
+        self.headers, self.payloads = {}, {}
+        for header, payload in zip(message[::2], message[1::2], strict=True):
+            description, origin, subspec, size = struct.unpack_from("<16s4s12xI4xQ", header, 32)
+            assert size == len(payload)
+            name = "/".join(word.rstrip(b"\0").decode() for word in (origin, description)) + f"/{subspec}"
+            self.headers[name], self.payloads[name] = header, payload
+        self.first_orbit, self.id, self.run = struct.unpack_from("<III", message[0], 80)
+
+    @property
+    def clusters(self):
+        return self.payloads["TPC/CLUSTERNATIVE/36"]
+
+
+def read_capture(data):
+    messages, parts, at = [], [], 0
+    while at < len(data):
+        size, more = struct.unpack_from("<QB", data, at)
+        parts.append(data[at + 9 : at + 9 + size])
+        at += 9 + size
+        if not more:
+            messages.append(parts)
+            parts = []
+    return messages
