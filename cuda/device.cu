@@ -10,6 +10,17 @@ bool tpcd_cuda_ok(cudaError_t status, const char *action, tpcd_error *error)
                                               cudaGetErrorName(status));
 }
 
+tpcd_outcome tpcd_cuda_allocate(size_t size, bool is_pinned, void **memory, tpcd_error *error)
+{
+    cudaError_t status =
+        is_pinned ? cudaHostAlloc(memory, size, cudaHostAllocDefault) : cudaMalloc(memory, size);
+    if (tpcd_cuda_ok(status, is_pinned ? "pin host memory" : "allocate device memory", error))
+        return TPCD_DONE;
+    *memory = NULL;
+    cudaGetLastError(); /* or this thread's next launch would be blamed */
+    return status == cudaErrorMemoryAllocation ? TPCD_OUT_OF_MEMORY : TPCD_ENGINE_FAILED;
+}
+
 static bool find_device(uint32_t index, cudaDeviceProp *properties, tpcd_error *error)
 {
     int driver = 0, count = 0;
@@ -31,10 +42,8 @@ static bool find_device(uint32_t index, cudaDeviceProp *properties, tpcd_error *
 static bool upload_tables(cuda_device *device, tpcd_error *error)
 {
     device_tables *pinned = NULL;
-    if (!tpcd_cuda_ok(cudaMalloc((void **)&device->tables, sizeof *pinned), "allocate device memory",
-                      error) ||
-        !tpcd_cuda_ok(cudaHostAlloc((void **)&pinned, sizeof *pinned, cudaHostAllocDefault),
-                      "pin host memory", error))
+    if (tpcd_cuda_allocate(sizeof *pinned, false, (void **)&device->tables, error) != TPCD_DONE ||
+        tpcd_cuda_allocate(sizeof *pinned, true, (void **)&pinned, error) != TPCD_DONE)
         return false;
     pinned->geometry = *tpcd_geometry_get();
     memcpy(pinned->layouts, tpcd_line_layouts(), sizeof pinned->layouts);

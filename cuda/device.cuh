@@ -3,7 +3,7 @@
 
 #include "kernels/kernels.cuh"
 
-#include "base/error.h"
+#include "engine/result.h"
 
 typedef struct {
     tpcd_geometry geometry;
@@ -24,3 +24,6 @@ void tpcd_device_close(cuda_device *device);
 
 /* True for cudaSuccess. Otherwise writes "cannot <action>: <CUDA's reason>". */
 bool tpcd_cuda_ok(cudaError_t status, const char *action, tpcd_error *error);
+
+/* Pinned host memory, or device memory. It tells a lack of memory from a device that has failed. */
+tpcd_outcome tpcd_cuda_allocate(size_t size, bool is_pinned, void **memory, tpcd_error *error);

@@ -68,7 +68,7 @@ static void fail_engine(dispatcher *self, const tpcd_error *error)
 static void await_stream(dispatcher_slot *slot, slot_stage stage, bool was_queued, tpcd_error *error)
 {
     slot->stage = stage;
-    slot->deadline = tpcd_seconds() + slot->owner->timeout;
+    slot->deadline = TPCD_DEVICE_SECONDS() + slot->owner->timeout;
     if (!was_queued ||
         !tpcd_cuda_ok(cudaLaunchHostFunc(slot->lane.stream, set_ready, slot), "queue work on the GPU", error))
         fail_engine(slot->owner, error);
@@ -162,7 +162,7 @@ static void watch_stream(dispatcher_slot *slot)
     cudaError_t status = cudaStreamQuery(slot->lane.stream);
     if (status != cudaErrorNotReady && !tpcd_cuda_ok(status, "run the kernels", &error)) {
         fail_engine(slot->owner, &error);
-    } else if (status == cudaErrorNotReady && tpcd_seconds() > slot->deadline) {
+    } else if (status == cudaErrorNotReady && TPCD_DEVICE_SECONDS() > slot->deadline) {
         tpcd_error_set(&error, "a stream has not finished sector %u after %g s (engine.device_timeout)",
                        slot->job->batch->sector, slot->owner->timeout);
         fail_engine(slot->owner, &error);
@@ -398,12 +398,18 @@ dispatcher *tpcd_dispatcher_new(const tpcd_processor_options *options, tpcd_pool
     return NULL;
 }
 
-static bool may_still_run(const dispatcher *self)
+/* After a failure, streams may still have work. Each gets until its deadline. */
+static bool streams_come_to_rest(const dispatcher *self)
 {
-    for (uint32_t i = 0; self->has_failed && i < self->slot_count; i++)
-        if (cudaStreamQuery(self->slots[i].lane.stream) == cudaErrorNotReady)
-            return true;
-    return false;
+    const struct timespec pause = {0, POLL_NANOSECONDS / 10};
+    for (uint32_t i = 0; self->has_failed && i < self->slot_count; i++) {
+        while (cudaStreamQuery(self->slots[i].lane.stream) == cudaErrorNotReady) {
+            if (TPCD_DEVICE_SECONDS() > self->slots[i].deadline)
+                return false;
+            nanosleep(&pause, NULL);
+        }
+    }
+    return true;
 }
 
 void tpcd_dispatcher_destroy(dispatcher *self)
@@ -416,7 +422,7 @@ void tpcd_dispatcher_destroy(dispatcher *self)
         cudaSetDevice(self->device.index);
     }
     /* Freeing would wait for ever for a stalled stream, and one that recovers still uses all of this. */
-    if (may_still_run(self)) {
+    if (!streams_come_to_rest(self)) {
         static dispatcher *abandoned;
         self->next_abandoned = __atomic_exchange_n(&abandoned, self, __ATOMIC_RELAXED);
         return;

@@ -26,14 +26,11 @@ static void emit(tpcd_engine *, tpcd_job *job, tpcd_cluster *records)
     tpcd_dispatcher_emit(job, records);
 }
 
-static void *allocate(tpcd_engine *engine, size_t size)
+static tpcd_outcome allocate(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error)
 {
-    void *memory = NULL;
-    if (cudaSetDevice(dispatcher_of(engine)->device.index) == cudaSuccess &&
-        cudaHostAlloc(&memory, size, cudaHostAllocDefault) == cudaSuccess)
-        return memory;
-    cudaGetLastError(); /* or this thread's next launch would be blamed */
-    return NULL;
+    if (!tpcd_cuda_ok(cudaSetDevice(dispatcher_of(engine)->device.index), "use the GPU", error))
+        return TPCD_ENGINE_FAILED;
+    return tpcd_cuda_allocate(size, true, memory, error);
 }
 
 static void release(tpcd_engine *engine, void *memory, size_t)

@@ -163,12 +163,9 @@ static tpcd_outcome grow(lane_memory *memory, size_t needed, size_t limit, bool 
     free_memory(memory, is_pinned ? cudaFreeHost : cudaFree);
     size_t size = TPCD_MIN(needed + needed / HEADROOM_DIVISOR, limit);
     void *bytes = NULL;
-    cudaError_t status =
-        is_pinned ? cudaHostAlloc(&bytes, size, cudaHostAllocDefault) : cudaMalloc(&bytes, size);
-    if (!tpcd_cuda_ok(status, is_pinned ? "pin host memory" : "allocate device memory", error)) {
-        cudaGetLastError(); /* or the next launch would be blamed */
-        return status == cudaErrorMemoryAllocation ? TPCD_OUT_OF_MEMORY : TPCD_ENGINE_FAILED;
-    }
+    tpcd_outcome outcome = tpcd_cuda_allocate(size, is_pinned, &bytes, error);
+    if (outcome != TPCD_DONE)
+        return outcome;
     memory->bytes = (uint8_t *)bytes;
     memory->size = size;
     return TPCD_DONE;

@@ -122,8 +122,7 @@ static bool time_plain_copies(timing *self, double *seconds)
     uint8_t *source = NULL;
     bool fine = ok(self, cudaMalloc((void **)&source, largest + 1)) &&
                 ok(self, cudaMemsetAsync(source, 1, largest + 1, self->outward)) &&
-                ok(self, cudaEventRecord(self->marks[0], self->outward)) &&
-                ok(self, cudaStreamWaitEvent(lane->stream, self->marks[0], 0));
+                ok(self, cudaEventRecord(self->marks[0], lane->stream));
     for (uint32_t sector = 0; fine && sector < TPCD_SECTORS; written += self->record_bytes[sector++])
         fine =
             !self->packed[sector] ||

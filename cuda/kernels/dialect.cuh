@@ -1,4 +1,4 @@
-/* The two pieces of CUDA syntax that a host compiler cannot be taught. The tests' emulator defines these
+/* The CUDA syntax that a host compiler cannot be taught, and the clock. The tests' emulator defines these
  * macros in its own cuda_runtime.h, and then compiles the very same sources. */
 #pragma once
 
@@ -9,6 +9,7 @@
     kernel<<<blocks, threads, shared_bytes, stream>>>(__VA_ARGS__)
 #define TPCD_DYNAMIC_SHARED(type, name) extern __shared__ type name[]
 #define TPCD_UNROLLED _Pragma("unroll")
+#define TPCD_DEVICE_SECONDS() tpcd_seconds() /* for deadlines */
 #else
 #define TPCD_UNROLLED
 #endif

@@ -92,8 +92,8 @@ static __global__ void __launch_bounds__(MOST_STEP_LINES *WARP_LANES)
     const uint32_t step_lines = blockDim.x / WARP_LANES, warp = threadIdx.x / WARP_LANES;
     find_header *header = (find_header *)shared;
     shared_line *lines = (shared_line *)(header + 1), *end_of_lines = lines + DECODE_LINE + step_lines;
-    tile place = tile_at(&batch, &batch.cluster_tiles, blockIdx.x);
-    if (!tile_has_samples(&batch, &place))
+    tile place = without_empty_ends(&batch, tile_at(&batch, &batch.cluster_tiles, blockIdx.x));
+    if (place.start == place.end)
         return;
 
     fill_constants(&header->constants, &batch, &place);

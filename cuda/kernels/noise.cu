@@ -30,6 +30,12 @@ TPCD_DEVICE tpcd_pad_activity activity_of(uint32_t busy, uint32_t bins, uint32_t
     return activity;
 }
 
+TPCD_DEVICE tpcd_pad_activity idle_for(int32_t bins)
+{
+    tpcd_pad_activity activity = {(uint32_t)bins, 0, 0, 0, 0, 0};
+    return activity;
+}
+
 TPCD_DEVICE void judge_pad(const device_batch *batch, const tile *place, uint32_t cell,
                            const tpcd_pad_activity *activity)
 {
@@ -72,23 +78,25 @@ static __global__ void __launch_bounds__(NOISE_THREADS, 2)
     TPCD_DYNAMIC_SHARED(uint4, shared);
     noise_memory *memory = (noise_memory *)shared;
     tile place = tile_at(&batch, &batch.noise_tiles, blockIdx.x);
-    for (uint32_t line = 0; line < NOISE_LINES; line++)
+    tile busy = without_empty_ends(&batch, place);
+    for (uint32_t line = 0; line < NOISE_LINES && busy.start < busy.end; line++)
         ((uint2 *)memory->lines[line])[threadIdx.x] = make_uint2(0, 0);
 
-    tpcd_pad_activity activities[THREAD_CELLS] = {};
-    if (tile_has_samples(&batch, &place)) {
-        uint32_t warp = threadIdx.x / WARP_LANES;
-        for (int32_t start = place.start; start < place.end; start += NOISE_LINES) {
-            decode_lines(&batch, &place, start + (int32_t)warp, place.end, memory->lines[warp],
-                         memory->contest);
-            take_in_lines(memory, min(place.end - start, (int32_t)NOISE_LINES), activities);
-            __syncthreads();
-        }
+    tpcd_pad_activity activities[THREAD_CELLS];
+    TPCD_UNROLLED
+    for (uint32_t i = 0; i < THREAD_CELLS; i++)
+        activities[i] = idle_for(busy.start - place.start);
+    uint32_t warp = threadIdx.x / WARP_LANES;
+    for (int32_t start = busy.start; start < busy.end; start += NOISE_LINES) {
+        __syncthreads();
+        decode_lines(&batch, &busy, start + (int32_t)warp, busy.end, memory->lines[warp], memory->contest);
+        take_in_lines(memory, min(busy.end - start, (int32_t)NOISE_LINES), activities);
     }
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++) {
         uint32_t cell = THREAD_CELLS * threadIdx.x + i;
-        activities[i].bins = place.end - place.start;
+        tpcd_pad_activity rest = idle_for(place.end - busy.end);
+        tpcd_extend_activity(&activities[i], &rest);
         if (batch.noise_tiles.parts == 1)
             judge_pad(&batch, &place, cell, &activities[i]);
         else

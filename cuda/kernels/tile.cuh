@@ -43,12 +43,25 @@ TPCD_DEVICE tile tile_at(const device_batch *batch, const tile_plan *plan, uint3
     return self;
 }
 
-/* Whether any of the tile's own bins has a block. A barrier for the whole thread block. */
-TPCD_DEVICE bool tile_has_samples(const device_batch *batch, const tile *self)
+/* Narrows a tile to the bins from its first block to its last, which may leave none. Called by whole warps,
+ * each of which works this out for itself. */
+TPCD_DEVICE tile without_empty_ends(const device_batch *batch, tile self)
 {
-    const uint32_t *first_block = batch->first_block + 2 * self->region * batch->bins;
-    uint32_t any = 0;
-    for (uint32_t time = self->start + threadIdx.x; time < (uint32_t)self->end; time += blockDim.x)
-        any |= first_block[time] | first_block[batch->bins + time];
-    return __syncthreads_or(any != 0);
+    const uint32_t *first_block = batch->first_block + 2 * self.region * batch->bins;
+    int32_t start = self.end, end = self.start;
+    for (int32_t time = self.start + (int32_t)(threadIdx.x % WARP_LANES); time < self.end;
+         time += WARP_LANES) {
+        if (first_block[time] | first_block[batch->bins + time]) {
+            start = min(start, time);
+            end = time + 1;
+        }
+    }
+    TPCD_UNROLLED
+    for (int32_t distance = 1; distance < WARP_LANES; distance *= 2) {
+        start = min(start, __shfl_xor_sync(ALL_LANES, start, distance));
+        end = max(end, __shfl_xor_sync(ALL_LANES, end, distance));
+    }
+    self.start = start;
+    self.end = max(start, end);
+    return self;
 }

@@ -57,8 +57,9 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
     uint32_t threads = tpcd_pool_size(pool);
     cpu_engine *self = malloc(sizeof *self);
     /* Fresh pages are zero, and each worker is the first to touch its own, which keeps them near its core. */
-    tpcd_workspace *workspaces = self ? tpcd_host_allocate(NULL, threads * sizeof *workspaces) : NULL;
-    if (!workspaces) {
+    void *workspaces = NULL;
+    if (!self ||
+        tpcd_host_allocate(NULL, threads * sizeof(tpcd_workspace), &workspaces, error) != TPCD_DONE) {
         free(self);
         tpcd_error_set(error, "out of memory for the cpu engine's %u threads", threads);
         return NULL;

@@ -41,11 +41,12 @@ static void fail(tpcd_assembly *assembly, tpcd_outcome outcome, const tpcd_error
 static void resize(tpcd_assembly *assembly, size_t size)
 {
     uint64_t limit = assembly->request->max_output_bytes;
-    tpcd_buffer *buffer = tpcd_buffer_take(assembly->cache, limit ? TPCD_MIN(size, limit) : size);
-    if (!buffer) {
-        tpcd_error error;
-        tpcd_error_set(&error, "out of memory for %zu bytes of clusters", size);
-        fail(assembly, TPCD_OUT_OF_MEMORY, &error);
+    tpcd_buffer *buffer;
+    tpcd_error error;
+    tpcd_outcome outcome =
+        tpcd_buffer_take(assembly->cache, limit ? TPCD_MIN(size, limit) : size, &buffer, &error);
+    if (outcome != TPCD_DONE) {
+        fail(assembly, outcome, &error);
         return;
     }
     if (assembly->buffer)

@@ -45,23 +45,28 @@ static tpcd_buffer *take_spare(tpcd_buffer_cache *cache, size_t size)
     return buffer;
 }
 
-tpcd_buffer *tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size)
+tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer **buffer, tpcd_error *error)
 {
-    tpcd_buffer *buffer = take_spare(cache, size);
-    if (buffer && suits(buffer, size))
-        return buffer;
-    tpcd_buffer_discard(&buffer);
+    *buffer = take_spare(cache, size);
+    if (*buffer && suits(*buffer, size))
+        return TPCD_DONE;
+    tpcd_buffer_discard(buffer);
 
-    buffer = malloc(sizeof *buffer);
-    if (!buffer)
-        return NULL;
-    *buffer = (tpcd_buffer){.capacity = size + size / HEADROOM_DIVISOR, .cache = cache};
-    buffer->bytes = cache->engine->allocate(cache->engine, buffer->capacity);
-    if (!buffer->bytes) {
-        free(buffer);
-        return NULL;
+    tpcd_buffer *fresh = malloc(sizeof *fresh);
+    if (!fresh) {
+        tpcd_error_set(error, "out of memory for a buffer");
+        return TPCD_OUT_OF_MEMORY;
     }
-    return buffer;
+    size_t capacity = size + size / HEADROOM_DIVISOR;
+    void *bytes = NULL;
+    tpcd_outcome outcome = cache->engine->allocate(cache->engine, capacity, &bytes, error);
+    if (outcome != TPCD_DONE) {
+        free(fresh);
+        return outcome;
+    }
+    *fresh = (tpcd_buffer){.bytes = bytes, .capacity = capacity, .cache = cache};
+    *buffer = fresh;
+    return TPCD_DONE;
 }
 
 void tpcd_buffer_give_back(tpcd_buffer **buffer)

@@ -26,8 +26,8 @@ void tpcd_buffer_cache_init(tpcd_buffer_cache *cache, tpcd_engine *engine);
 /* Frees the spare buffers. */
 void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache);
 
-/* A buffer of at least this size, with any content. NULL if memory ran out. */
-tpcd_buffer *tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size);
+/* A buffer of at least this size, with any content. */
+tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer **buffer, tpcd_error *error);
 
 /* Keeps it for reuse. */
 void tpcd_buffer_give_back(tpcd_buffer **buffer);

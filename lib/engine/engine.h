@@ -42,8 +42,8 @@ struct tpcd_engine {
     /* Writes the job's records, to memory from `allocate`, and frees them. With NULL it only frees them. */
     void (*emit)(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records);
 
-    /* Output memory, of the kind that the engine writes fastest. NULL if there is none. */
-    void *(*allocate)(tpcd_engine *engine, size_t size);
+    /* Output memory, of the kind that the engine writes fastest. */
+    tpcd_outcome (*allocate)(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error);
     void (*release)(tpcd_engine *engine, void *memory, size_t size);
 
     /* For benchmarks, while no job is running. NULL in an engine on the host. */
@@ -55,7 +55,7 @@ struct tpcd_engine {
 };
 
 /* `allocate` and `release` for engines on the host. Pages that are never written cost nothing. */
-void *tpcd_host_allocate(tpcd_engine *engine, size_t size);
+tpcd_outcome tpcd_host_allocate(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error);
 void tpcd_host_release(tpcd_engine *engine, void *memory, size_t size);
 
 /* Ends the job's step with TPCD_OUT_OF_MEMORY. */

@@ -8,3 +8,5 @@ target_link_libraries(tpcd_cuda_emulated PUBLIC tpcd_packing)
 add_executable(tpcd-emulated ${PROJECT_SOURCE_DIR}/daemon/main.c ${PROJECT_SOURCE_DIR}/daemon/with_cuda.c)
 target_link_libraries(tpcd-emulated PRIVATE tpcd_program tpcd_cuda_emulated)
 set_target_properties(tpcd-emulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+tpcd_add_test(failures engine_harness tpcd_cuda_emulated)

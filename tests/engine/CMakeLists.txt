@@ -1,4 +1,4 @@
-add_library(engine_harness STATIC harness.c random_frames.c)
+add_library(engine_harness STATIC builders.c harness.c random_frames.c)
 target_link_libraries(engine_harness PUBLIC test_support)
 
 set(engine_suites agreement field_clustering field_decoding page_faults products)

@@ -10,7 +10,7 @@ engine_choice choose_engines(void)
                                         .new_cuda_engine = tpcd_cuda_engine_new,
                                         .streams = 3,
                                         .device_memory = 1u << 30,
-                                        .device_timeout = 600}},
+                                        .device_timeout = 10}},
                            .count = 1,
                            .rounds = 10};
 }

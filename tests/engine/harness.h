@@ -3,11 +3,9 @@
 #pragma once
 
 #include "clustering/cluster.h"
-#include "engine/probe.h"
-#include "pages/encoder.h"
-#include "support/testing.h"
+#include "engine/builders.h"
 
-enum { MAX_ENGINES = 8, FIRST_ORBIT = 1000000 };
+enum { MAX_ENGINES = 8 };
 
 typedef struct {
     tpcd_processor_options options[MAX_ENGINES];
@@ -25,23 +23,11 @@ int close_engines(void **state);
 extern tpcd_processor *reference_engine, *engines[MAX_ENGINES];
 extern engine_choice chosen;
 
-/* Clusters and trigger words, with O2's settings. */
-tpcd_request default_request(void);
-
 /* These return the reference's result, which lives until the next call. */
 const tpcd_result *run_frame(const tpcd_frame *frame, const tpcd_request *request);
 const tpcd_result *run_pages_with(const tpcd_bytes *pages, uint32_t orbits, const tpcd_request *request);
 const tpcd_result *run_pages(const tpcd_bytes *pages, uint32_t orbits);
 const tpcd_result *run_digits(const tpcd_digits *digits, uint32_t orbits, const tpcd_request *request);
-
-void add_digit(tpcd_digits *digits, uint32_t sector, uint32_t row, uint32_t pad, int32_t time, float charge);
-
-/* Pages 8192 bytes apart, without the empty ones. Frees the digits. */
-tpcd_bytes encode(tpcd_digits *digits, uint32_t format, uint32_t orbits);
-
-uint8_t *page_at(const tpcd_bytes *pages, size_t index);
-size_t page_count(const tpcd_bytes *pages);
-uint8_t *zs_header_of(uint8_t *page);
 
 const tpcd_cluster *clusters_of(const tpcd_result *result);
 uint32_t row_count(const tpcd_result *result, uint32_t sector, uint32_t row);

@@ -1,10 +1,12 @@
 #include "emulator/host/streams.h"
 
+#include "base/clock.h"
 #include "base/thread.h"
 #include "emulator/defect.h"
 #include "emulator/host/memory.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace cuda_emulator
 {
@@ -167,6 +169,18 @@ void Streams::drop_queued()
     recent.clear();
 }
 
+double Streams::device_seconds() const
+{
+    return clock_stopped_at > 0 ? clock_stopped_at : tpcd_seconds() - clock_lag;
+}
+
+extern "C" double cuda_emulator_seconds(void)
+{
+    Streams &streams = Streams::get();
+    Lock lock(streams.mutex);
+    return streams.device_seconds();
+}
+
 void Streams::run_first(Lock &lock, Stream &stream)
 {
     Operation &operation = stream.queue.front();
@@ -177,9 +191,14 @@ void Streams::run_first(Lock &lock, Stream &stream)
             known_to_host.advance_to(operation.after);
         Footprint footprint = operation.footprint;
         stream.is_running = true;
+        bool stops_clock = !operation.is_host_function;
+        if (stops_clock)
+            clock_stopped_at = device_seconds();
         lock.unlock();
         operation.run(footprint);
         lock.lock();
+        if (stops_clock)
+            clock_lag = tpcd_seconds() - std::exchange(clock_stopped_at, 0);
         stream.is_running = false;
         operation.footprint = std::move(footprint);
         check_and_remember(operation);

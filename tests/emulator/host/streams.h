@@ -58,6 +58,7 @@ class Streams
     Stream *find(cudaStream_t handle);
 
     size_t count_open() const;
+    double device_seconds() const;
     Clock end_of_all() const;
 
     void enqueue(Stream &stream, Operation operation);
@@ -81,6 +82,7 @@ class Streams
     tpcd_random random = {settings.seed};
     unsigned waiting_calls = 0;
     uint64_t resets = 0;
+    double clock_lag = 0, clock_stopped_at = 0; /* the device's clock stands while it works */
     bool has_workers = false;
 
     Streams();

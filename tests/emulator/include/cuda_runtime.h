@@ -32,6 +32,10 @@
         cuda_emulator::SharedGuard CUDA_EMULATOR_GUARD_NAME(__COUNTER__); \
     static CUDA_EMULATOR_IN_SHARED
 
+/* A clock that stands while the device works, so that a slow emulation does not pass for a stall. */
+extern "C" double cuda_emulator_seconds(void);
+#define TPCD_DEVICE_SECONDS() cuda_emulator_seconds()
+
 #define TPCD_DYNAMIC_SHARED(type, name) auto *const name = cuda_emulator::dynamic_shared_as<type>()
 
 #define TPCD_LAUNCH(kernel, blocks, threads, shared_bytes, stream, ...) \
