@@ -10,3 +10,14 @@ target_link_libraries(tpcd-emulated PRIVATE tpcd_program tpcd_cuda_emulated)
 set_target_properties(tpcd-emulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
 tpcd_add_test(failures engine_harness tpcd_cuda_emulated)
+
+include(../support/python.cmake)
+tpcd_add_program_test(cuda.program ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py tpcd-emulated)
+file(GLOB daemon_tests CONFIGURE_DEPENDS ../daemon/test_*.py)
+foreach(script ${daemon_tests})
+  string(REGEX REPLACE ".*test_(.*)\\.py" "\\1" name ${script})
+  foreach(streams 1 4)
+    tpcd_add_program_test(cuda.daemon.${name}.${streams} ${script} tpcd-emulated
+                          "--backend cuda --set engine.streams=${streams}")
+  endforeach()
+endforeach()

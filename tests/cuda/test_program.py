@@ -1,0 +1,87 @@
+"""The program on an emulated GPU: selftest, bench, and the daemon while its device fails."""
+
+import os
+from unittest import mock
+
+from harness import ProgramTest, frame
+from o2wire import dpl
+
+# The start-up test takes at most two launches of a kernel, and each sample frame takes two.
+AFTER_THE_FIRST_FRAME = "find_clusters@5"
+
+
+class OnEmulator(ProgramTest):
+    def emulate(self, settings):
+        patch = mock.patch.dict(os.environ, TPCD_EMULATOR=settings)
+        patch.start()
+        self.addCleanup(patch.stop)
+
+
+class Commands(OnEmulator):
+    def test_selftest_compares_the_device_too(self):
+        report = self.report("selftest")
+        self.assertEqual(report["failed"], 0)
+        self.assertEqual(sum(result["engine"].startswith("cuda") for result in report["results"]), 6)
+
+    def test_selftest_fails_on_a_device_that_gives_a_wrong_answer(self):
+        self.emulate("fail=corrupt:8192")
+        self.assertIn("FAILED cuda: start-up", self.tpcd("selftest", status=1).stdout)
+
+    def test_selftest_misses_a_device_only_if_asked_for_it(self):
+        self.emulate("device=no-driver")
+        self.assertIn("absent cuda: no NVIDIA driver", self.tpcd("selftest").stdout)
+        self.assertIn("FAILED cuda", self.tpcd("selftest", "--backend", "cuda", status=1).stdout)
+
+    def test_bench_reports_each_step_of_the_device(self):
+        self.write("frame.raw", b"".join(frame(1).pages))
+        reports = [
+            self.report("bench", "--input", "frame.raw", "--frames", 2, "--backend", backend)
+            for backend in ("cpu", "cuda")
+        ]
+        for report in reports:
+            self.assertEqual((report["frame"]["samples"], report["frame"]["clusters"]), (96, 32))
+            self.assertAlmostEqual(report["samples_per_second"] / report["frames_per_second"], 96)
+            self.assertGreater(report["peak_memory_bytes"], 0)
+        self.assertNotIn("device", reports[0])
+        device = reports[1]["device"]
+        self.assertEqual(device["bytes_out"], 32 * 12)
+        self.assertLessEqual({"copy in", "check_pages", "find_clusters", "copy out"}, set(device["steps_ms"]))
+        self.assertLessEqual({"packing_ms", "plain_copies_ms", "pipeline_ms"}, set(device))
+
+    def test_a_failed_device_leaves_no_output_file(self):
+        self.write("frame.raw", b"".join(frame(1).pages))
+        self.emulate("device=none")
+        self.assertIn("cannot use the cuda engine", self.refusal(1, "cluster", "frame.raw", "-o", "out", "--backend", "cuda"))
+
+
+class FailingDevice(OnEmulator):
+    failures = (("launch", "at find_clusters"), ("kernel", "cudaErrorLaunchFailure"), ("stall", "device_timeout"))
+
+    def daemon_that_meets(self, failure, backend):
+        self.emulate(f"fail={failure}:{AFTER_THE_FIRST_FRAME}")
+        daemon = self.serve(engine_backend=backend, engine_device_timeout="2 s")
+        daemon.send(dpl(frame(1)))
+        daemon.expect(1)
+        self.assertEqual(daemon.stats()["engine"]["name"], "cuda")
+        daemon.send(*(dpl(frame(number)) for number in range(2, 6)))
+        return daemon
+
+    def test_under_auto_every_frame_is_published_once(self):
+        for failure, reason in self.failures:
+            with self.subTest(failure):
+                daemon = self.daemon_that_meets(failure, "auto")
+                daemon.expect(2, 3, 4, 5)
+                stats = daemon.stop()
+                self.assertEqual(stats["frames"]["published"], 5)
+                self.assertEqual((stats["engine"]["name"], stats["engine"]["failures"]), ("cpu", 1))
+                self.assertGreater(stats["engine"]["frames_rerun"], 0)
+                self.assertIn(reason, daemon.log)
+
+    def test_under_cuda_each_loss_is_a_counted_drop_and_the_daemon_ends(self):
+        for failure, reason in self.failures:
+            with self.subTest(failure):
+                daemon = self.daemon_that_meets(failure, "cuda")
+                frames = daemon.stop(send_signal=False, status=1)["frames"]
+                self.assertGreater(frames["dropped"]["engine_failed"], 0)
+                self.assertEqual(frames["received"], frames["published"] + frames["dropped"]["engine_failed"])
+                self.assertIn(reason, daemon.log)
