@@ -212,6 +212,24 @@ static void a_refused_copy_retires_the_device(void **state)
     check_lasting_failure("fail=cudaLaunchHostFunc@3", "cudaErrorUnknown");
 }
 
+/* Freeing memory waits for every stream. It would never return, and the stall never be reported. */
+static void a_stall_is_noticed_while_memory_is_due_to_be_freed(void **state)
+{
+    (void)state;
+    assert_true(open_tested("", options_for(TPCD_BACKEND_CUDA)));
+    assert_int_equal(count_drops(TPCD_DONE), 0);
+    cuda_emulator_configure("fail=stall:check_pages@1-1");
+    uint64_t launches = cuda_emulator_get_counts().launches;
+    outcomes seen = {.drop_reason = TPCD_ENGINE_FAILED};
+    sem_init(&seen.ended, 0, 0);
+    assert_true(tpcd_processor_submit(fixture.tested, &fixture.frame, &fixture.request, classify, &seen));
+    while (cuda_emulator_get_counts().launches == launches)
+        sched_yield();
+    tpcd_processor_trim(fixture.tested);
+    sem_wait(&seen.ended);
+    assert_int_equal(seen.dropped, 1);
+}
+
 static void counts_that_contradict_each_other_retire_the_device(void **state)
 {
     (void)state;
@@ -306,7 +324,8 @@ int main(void)
         cmocka_unit_test(a_refused_launch_retires_the_device),
         cmocka_unit_test(a_kernel_that_fails_retires_the_device),
         cmocka_unit_test(a_stream_that_never_finishes_retires_the_device),
-        cmocka_unit_test(a_refused_copy_retires_the_device),
+        cmocka_unit_test(a_stall_is_noticed_while_memory_is_due_to_be_freed),
+ cmocka_unit_test(a_refused_copy_retires_the_device),
         cmocka_unit_test(counts_that_contradict_each_other_retire_the_device),
         cmocka_unit_test(without_device_memory_only_the_frames_that_need_it_are_lost),
         cmocka_unit_test(the_limit_on_device_memory_holds),
