@@ -1,6 +1,8 @@
 /* Settings from a YAML file. It is read as events, so no alias can be expanded and no tree is built. */
 #include "settings/settings.h"
 
+#include "report/log.h"
+
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,6 +161,8 @@ static bool read_stream(reader *self, tpcd_error *error)
     bool has_settings = false;
     while (advance(self, error)) {
         yaml_event_type_t type = self->event.type;
+        if (type == YAML_STREAM_END_EVENT && !has_settings)
+            log_warning("%s sets nothing", self->path);
         if (type == YAML_STREAM_END_EVENT)
             return true;
         if (type == YAML_SEQUENCE_START_EVENT || (type == YAML_SCALAR_EVENT && !is_null(self)))
@@ -174,6 +178,19 @@ static bool read_stream(reader *self, tpcd_error *error)
     return false;
 }
 
+/* Text pasted from a page or a document has things that are hard to see, and that the parser cannot name. */
+static const char *hint_for_line(tpcd_span content, size_t line)
+{
+    const uint8_t *start = content.bytes, *end = start + content.size;
+    for (; line > 1 && start < end; start++)
+        line -= *start == '\n';
+    const uint8_t *newline = memchr(start, '\n', (size_t)(end - start));
+    size_t length = (size_t)((newline ? newline : end) - start);
+    if (memmem(start, length, "\xC2\xA0", 2))
+        return " (this line has a no-break space; type a plain one)";
+    return length >= 3 && memcmp(start, "```", 3) == 0 ? " (remove the Markdown fence)" : "";
+}
+
 static bool parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
 {
     reader self = {.target = target, .path = path, .content = content};
@@ -183,7 +200,8 @@ static bool parse(settings *target, const char *path, tpcd_span content, tpcd_er
     bool parsed = read_stream(&self, error);
     yaml_event_delete(&self.event);
     yaml_parser_delete(&self.parser);
-    return parsed || TPCD_FAIL(error, "%s:%zu: %s", path, self.line, error->message);
+    return parsed || TPCD_FAIL(error, "%s:%zu: %s%s", path, self.line, error->message,
+                               hint_for_line(content, self.line));
 }
 
 bool settings_load(settings *self, const char *path, tpcd_error *error)

@@ -77,6 +77,8 @@ class Settings(ProgramTest):
             ("frame.orbits: &a 2\nengine.threads: *a\n", 2, "aliases"),
             ("frame.orbits: 2\n---\nengine.threads: 2\n", 3, "second YAML document"),
             ("frame:\n\torbits: 2\n", 2, "tabs"),
+            ("frame.timeout: 2\u00a0s\n", 1, "no-break space"),
+            ("```yaml\nframe.orbits: 2\n```\n", 1, "Markdown fence"),
             ("frame.orbits=2\n", 1, "key: value"),
             ("a: " + "{a: " * 5000, 1, "nested"),
         ):

@@ -1,0 +1,2 @@
+tpcd_add_test(stack)
+tpcd_add_test(pages)
