@@ -1,0 +1,56 @@
+/* Plain raw files, which together are one data set. */
+#include "files/source_readers.h"
+
+#include "report/log.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+
+static void hear_of_damage(void *context, size_t offset, size_t size, tpcd_fault fault)
+{
+    source *self = context;
+    if (self->raw.zs_pages == 0 && self->file_count == 1 && offset + size == self->scanning->content.size) {
+        tpcd_error_set(&self->first_damage, "offset %zu: %s", offset, tpcd_fault_descriptions[fault].meaning);
+        return;
+    }
+    text consequence = {0};
+    text_add(&consequence, "%zu byte%s cannot be read", size, plural(size));
+    source_report_damage(self, self->scanning, offset, tpcd_fault_descriptions[fault].meaning,
+                         consequence.chars);
+}
+
+static void hear_of_progress(void *context, tpcd_span bytes)
+{
+    input_file_forget(((source *)context)->scanning, bytes);
+}
+
+static bool index_raw(source *self, tpcd_error *error)
+{
+    const tpcd_raw_listener listener = {hear_of_damage, hear_of_progress, self};
+    self->raw.framing = self->framing;
+    for (self->scanning = self->files; self->scanning < self->files + self->file_count; self->scanning++)
+        if (!tpcd_raw_index_add(&self->raw, self->scanning->content, &listener))
+            return TPCD_FAIL(error, "out of memory");
+    if (self->raw.zs_pages == 0)
+        return source_fail_without_frames(self, error);
+    if (!tpcd_raw_index_close(&self->raw))
+        return TPCD_FAIL(error, "out of memory");
+
+    self->frame_count = self->raw.frames.count;
+    const tpcd_raw_frame *first = &self->raw.frames.at[0];
+    if (first->missing_orbits > 0)
+        log_warning("%s: offset 0: frame %" PRIu64
+                    " is partial: it starts at orbit %u, and the data %u later",
+                    self->files[0].path, first->id, first->first_orbit, first->missing_orbits);
+    return true;
+}
+
+static load_outcome load_raw(source *self, size_t number, tpcd_frame *frame)
+{
+    const tpcd_raw_frame *entry = &self->raw.frames.at[number];
+    if (!tpcd_raw_index_load(&self->raw, number, frame))
+        return FRAME_FAILED;
+    return entry->missing_orbits > 0 || entry->damaged ? FRAME_PARTIAL : FRAME_LOADED;
+}
+
+const source_reader raw_reader = {index_raw, load_raw};
