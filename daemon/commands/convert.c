@@ -45,8 +45,9 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
     tpcd_error *error = &call->error;
     conversion self = {
         .series.pattern = options->output,
-        .writer = {kind, options->zs_format ? options->zs_format : USUAL_ZS_FORMAT,
-                   tpcd_pool_new(threads_wanted(call), error)},
+        .writer = {.kind = kind,
+                   .zs_format = options->zs_format ? options->zs_format : USUAL_ZS_FORMAT,
+                   .pool = tpcd_pool_new(threads_wanted(call), error)},
         .copies_pages =
             kind != TPCD_FILE_DIGITS && source_kind(frames) != TPCD_FILE_DIGITS && !options->zs_format,
     };

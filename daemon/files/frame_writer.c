@@ -7,11 +7,11 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint32_t number;
     tpcd_digits simulated;
     tpcd_bytes pages;
     tpcd_span output;
     size_t digit_count;
+    uint32_t number;
     bool made;
 } sector_work;
 

@@ -8,6 +8,15 @@
 /* What a consumer may send back: subscriptions. */
 enum { MAX_SUBSCRIPTION_BYTES = 4096 };
 
+#ifdef __SANITIZE_THREAD__
+/* libzmq is not instrumented, so ThreadSanitizer cannot see the atomics that order its use of its buffers. */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:libzmq.so\n";
+}
+#endif
+
 void *net_context_new(uint32_t io_threads, tpcd_error *error)
 {
     void *context = zmq_ctx_new();

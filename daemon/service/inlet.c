@@ -110,7 +110,8 @@ bool inlet_read(inlet *self, uint32_t input, bool is_full)
     if (!net_receive(&self->inputs[input].socket, &message, configured->limits.message_bytes,
                      configured->limits.message_parts))
         return false;
-    self->usual_bytes = TPCD_MAX(message.bytes, self->usual_bytes - self->usual_bytes / 8);
+    if (message.is_whole)
+        self->usual_bytes = TPCD_MAX(message.bytes, self->usual_bytes - self->usual_bytes / 8);
     arrival *fresh = arrival_new(&message, self->stage, configured);
     if (!fresh) {
         refuse(self, input, message.bytes, REFUSED_NO_MEMORY, "out of memory");

@@ -230,7 +230,8 @@ static void trim_if_idle(service *self, double now, bool is_idle)
         self->idle_since = now;
         self->is_trimmed = false;
     } else if (!self->is_trimmed && !self->is_trimming && now - self->idle_since > IDLE_SECONDS) {
-        self->is_trimmed = self->is_trimming = true;
+        self->is_trimmed = true;
+        self->is_trimming = true;
         backstage_run(&self->stage, &self->trim_chore, trim, self);
     }
 }

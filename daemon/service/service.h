@@ -11,7 +11,7 @@ typedef struct service service;
 /* Opens the sockets. The settings and the started engine are borrowed; destroying the service stops the
  * engine. */
 service *service_new(const settings *configured, engine *worker, tpcd_error *error);
-void service_destroy(service **self);
+void service_destroy(service **handle);
 
 /* Where the first socket of each kind is, with any wildcard resolved. */
 const char *service_input_address(const service *self);

@@ -157,11 +157,11 @@ void tpcd_incoming_parse(const tpcd_span *parts, size_t count, tpcd_wire_format 
     tpcd_message_kind kind = parse(parts, count, format, framing, message, error);
     if (kind == TPCD_MESSAGE_NO_MEMORY)
         tpcd_error_set(error, "out of memory");
+    for (size_t i = 0; i < message->heartbeats.count; i++)
+        message->pages += message->heartbeats.at[i].pages;
     if (kind >= TPCD_MESSAGE_SHMEM)
         tpcd_incoming_clear(message);
     message->kind = kind;
-    for (size_t i = 0; i < message->heartbeats.count; i++)
-        message->pages += message->heartbeats.at[i].pages;
 }
 
 void tpcd_incoming_clear(tpcd_incoming *message)

@@ -47,12 +47,17 @@ static bool count_zs_pages(tpcd_raw_index *index, const tpcd_heartbeat *heartbea
     return tpcd_census_add(&index->census, heartbeat);
 }
 
+static bool extends(const tpcd_raw_run *last, const tpcd_raw_run *run)
+{
+    return last->has_orbit && !run->damaged && last->span.bytes + last->span.size == run->span.bytes &&
+           (!run->has_orbit || run->orbit == last->orbit) && last->span.size < PAYLOAD_BYTES;
+}
+
 static bool add_run(tpcd_raw_index *index, tpcd_raw_run run)
 {
-    tpcd_raw_run *last = index->runs.count ? &index->runs.at[index->runs.count - 1] : NULL;
-    if (last && last->has_orbit && !run.damaged && last->span.bytes + last->span.size == run.span.bytes &&
-        (!run.has_orbit || run.orbit == last->orbit) && last->span.size < PAYLOAD_BYTES) {
-        last->span.size += run.span.size;
+    size_t count = index->runs.count;
+    if (count > 0 && extends(&index->runs.at[count - 1], &run)) {
+        index->runs.at[count - 1].span.size += run.span.size;
         return true;
     }
     run.order = index->runs.count;

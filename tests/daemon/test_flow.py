@@ -59,6 +59,14 @@ class Limits(ProgramTest):
         daemon.expect(1, 2)
         self.assertEqual(daemon.stats()["frames"]["timed_out"], 0)
 
+    def test_nothing_is_lost_when_a_tcp_sender_leaves_a_full_daemon(self):
+        daemon = self.serve(limits_frames_in_flight=1, input_address="tcp://127.0.0.1:*")
+        with zmq.Context() as context, context.socket(zmq.PUSH) as sender:
+            sender.connect(daemon.inputs[0])
+            for message in frames(1, 10):
+                sender.send_multipart(message)
+        daemon.expect(*range(1, 11))
+
     def test_outputs_take_turns_and_each_hears_the_end(self):
         daemon = self.serve(outputs=2)
         consumers = [self.socket(zmq.PULL, address) for address in daemon.outputs]

@@ -203,8 +203,14 @@ class Daemon:
         for message in messages:
             self.sender.send_multipart(message)
 
+    def next_message(self, socket):
+        wait_until(
+            lambda: socket.poll(50) or self.test.assertFalse(self.process.poll(), self.log), lambda: self.log
+        )
+        return socket.recv_multipart()
+
     def receive(self, consumer=None):
-        message = (consumer or self.consumer).recv_multipart()
+        message = self.next_message(consumer or self.consumer)
         self.test.assertFalse(is_end_of_stream(message), self.log)
         return Result(message)
 
@@ -216,11 +222,11 @@ class Daemon:
             self.test.assertTrue(result.clusters == clusters_of(number), f"frame {number} differs")
 
     def expect_end(self, consumer=None):
-        self.test.assertTrue(is_end_of_stream((consumer or self.consumer).recv_multipart()), self.log)
+        self.test.assertTrue(is_end_of_stream(self.next_message(consumer or self.consumer)), self.log)
 
     def stats(self):
         self.asker.send(b"stats")
-        return self.check_books(self.asker.recv_json())
+        return self.check_books(json.loads(self.next_message(self.asker)[0]))
 
     def stats_when(self, path, value):
         def reached():
