@@ -160,7 +160,7 @@ void assembly_take(assembly *self, arrival *message)
     arrival_release(&message);
 }
 
-void assembly_tick(assembly *self, double seconds, uint32_t inputs_read)
+void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is_stuck)
 {
     uint32_t unread = all_inputs(self) & ~inputs_read;
     if (!unread) {
@@ -169,8 +169,9 @@ void assembly_tick(assembly *self, double seconds, uint32_t inputs_read)
     }
     for (size_t i = 0; i < self->open.frames.count;) {
         open_frame *frame = self->open.frames.at[i];
-        if (!(unread & ~frame->finished_inputs))
+        if (is_stuck || !(unread & ~frame->finished_inputs))
             frame->waited += seconds;
+        is_stuck = false;
         if (frame->waited < self->open.configured->frame_timeout) {
             i++;
             continue;
@@ -194,12 +195,15 @@ void assembly_forgive(assembly *self)
     self->open.opened_when_full = 0;
 }
 
-void assembly_make_room(assembly *self)
+bool assembly_make_room(assembly *self)
 {
-    if (self->open.frames.count > 1)
+    if (self->open.frames.count == 1 && self->open.opened_when_full)
+        assembly_forgive(self);
+    else if (!assembly_awaited_inputs(self))
         open_frames_close(&self->open, self->open.frames.at[0]);
     else
-        assembly_forgive(self);
+        return false;
+    return true;
 }
 
 void assembly_clear(assembly *self)

@@ -22,8 +22,9 @@ typedef struct {
 /* Takes over the message. */
 void assembly_take(assembly *self, arrival *message);
 
-/* Lets time pass for the frames whose outstanding inputs are all among those being read, a bit for each. */
-void assembly_tick(assembly *self, double seconds, uint32_t inputs_read);
+/* Lets time pass for the frames whose outstanding inputs are all among those being read, a bit for each.
+ * If open frames alone fill the limits, it passes for the oldest in any case. */
+void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is_stuck);
 
 /* The inputs that may be read at the limits, because an open frame is waiting for them. */
 uint32_t assembly_awaited_inputs(const assembly *self);
@@ -31,8 +32,9 @@ uint32_t assembly_awaited_inputs(const assembly *self);
 /* To be called when there is room again. */
 void assembly_forgive(assembly *self);
 
-/* Makes progress when open frames alone fill the limits and no input may be read. */
-void assembly_make_room(assembly *self);
+/* When open frames alone fill the limits: lets a single one finish, or closes the oldest of several if no
+ * input may be read. Returns whether that changed anything. */
+bool assembly_make_room(assembly *self);
 
 /* No frame may be open. */
 void assembly_clear(assembly *self);

@@ -79,6 +79,14 @@ static uint32_t readable_inputs(const service *self, bool full)
     return assembly_awaited_inputs(&self->assembler);
 }
 
+/* Whether open frames alone fill the limits, so that waiting will free nothing. */
+static bool is_stuck(const service *self)
+{
+    size_t open = self->assembler.open.frames.count;
+    return open > 0 && frames_in_flight(self) == open && self->stage.closed_jobs == 0 && is_full(self) &&
+           self->configured->input.when_full == WHEN_FULL_WAIT;
+}
+
 static bool read_one(service *self, uint32_t input)
 {
     bool full = is_full(self);
@@ -98,13 +106,7 @@ static bool read_inputs(service *self)
             read += read_one(self, input);
         moved |= read > 0;
     }
-    size_t open = self->assembler.open.frames.count;
-    if (!moved && open > 0 && frames_in_flight(self) == open && self->stage.closed_jobs == 0 &&
-        !readable_inputs(self, is_full(self))) {
-        assembly_make_room(&self->assembler);
-        moved = true;
-    }
-    return moved;
+    return moved || (is_stuck(self) && assembly_make_room(&self->assembler));
 }
 
 /* Stopping */
@@ -245,7 +247,8 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     uint64_t messages = self->books.counts[MESSAGES_RECEIVED];
     bool is_stalled = self->is_draining || (self->input.parsing > 0 && messages == self->messages_at_tick);
     uint32_t inputs_read = is_stalled ? 0 : readable_inputs(self, is_full(self));
-    assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read);
+    assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read,
+                  is_stuck(self));
     self->last_tick = now;
     ledger_release_lines(&self->books, false);
     trim_if_idle(self, now, self->stage.bytes == 0 && messages == self->messages_at_tick);

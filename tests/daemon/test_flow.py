@@ -51,6 +51,12 @@ class Limits(ProgramTest):
                     sender.send_multipart(message)
         daemon.expect(*range(1, 7))
 
+    def test_a_silent_sender_cannot_stall_another_that_is_held_back(self):
+        daemon = self.serve(inputs=2, limits_bytes_in_flight="1 kB", frame_timeout=0.2)
+        unfinished = readout(frame(1), ORBITS, flagged=False)
+        daemon.send(*unfinished, *readout(frame(2), ORBITS), *readout(frame(3), ORBITS))
+        daemon.expect(1, 2, 3)
+
     def test_the_timeout_stands_still_while_a_sender_is_not_read(self):
         daemon = self.serve(limits_frames_in_flight=1, frame_timeout=0.5)
         daemon.send(*(message for number in (1, 2) for message in readout(frame(number), ORBITS)))
