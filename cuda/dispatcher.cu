@@ -128,10 +128,14 @@ static void take_counts(dispatcher_slot *slot)
 {
     dispatcher *self = slot->owner;
     const batch_summary *summary = tpcd_lane_summary(&slot->lane);
+    tpcd_error error;
     if (!summary_is_sound(&slot->lane)) {
-        tpcd_error error;
         tpcd_error_set(&error, "the GPU returned counts that contradict each other");
         fail_engine(self, &error);
+    } else if (summary->crowded_blocks > 0) {
+        tpcd_error_set(&error, "sector %u repeats one time bin more often than the cuda engine has room for",
+                       slot->job->batch->sector);
+        end_job(slot, TPCD_OUT_OF_MEMORY, &error);
     } else if (summary->clusters > slot->lane.batch.capacity) {
         pthread_mutex_lock(&self->lock);
         self->counters.batches_rerun++;
@@ -219,6 +223,12 @@ static void *take_retired(dispatcher *self)
     return memory;
 }
 
+static void free_retired(dispatcher *self)
+{
+    for (void *memory; (memory = take_retired(self)) != NULL;)
+        cudaFreeHost(memory);
+}
+
 static void grow_slot(dispatcher_slot *slot)
 {
     dispatcher *self = slot->owner;
@@ -247,8 +257,8 @@ static bool tend_memory(dispatcher *self)
             grow_slot(&self->slots[i]);
         is_due |= self->slots[i].stage == SLOT_NEEDS_ROOM;
     }
-    for (void *memory; is_quiet && !self->has_failed && (memory = take_retired(self)) != NULL;)
-        cudaFreeHost(memory);
+    if (is_quiet && !self->has_failed)
+        free_retired(self);
     pthread_mutex_lock(&self->lock);
     is_due |= self->retired.count > 0;
     pthread_mutex_unlock(&self->lock);
@@ -281,6 +291,21 @@ static void turn_jobs_away(dispatcher_slot *slot)
     admit_jobs(slot);
 }
 
+/* A failed device gives its memory back, once neither a job nor a stream can still be using it. */
+static void free_after_failure(dispatcher *self)
+{
+    for (uint32_t i = 0; i < self->slot_count && !self->is_at_rest; i++)
+        if (self->slots[i].job || cudaStreamQuery(self->slots[i].lane.stream) == cudaErrorNotReady)
+            return;
+    self->is_at_rest = true;
+    for (uint32_t i = 0; i < self->slot_count; i++)
+        tpcd_lane_free_memory(&self->slots[i].lane);
+    free_retired(self);
+    pthread_mutex_lock(&self->lock);
+    self->counters.device_bytes = sizeof(device_tables);
+    pthread_mutex_unlock(&self->lock);
+}
+
 static void take_turn(dispatcher *self)
 {
     for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++) {
@@ -291,6 +316,8 @@ static void take_turn(dispatcher *self)
         launch_packed(self);
     for (uint32_t i = 0; i < self->slot_count && self->has_failed; i++)
         turn_jobs_away(&self->slots[i]);
+    if (self->has_failed)
+        free_after_failure(self);
 }
 
 /* False once the dispatcher is to end. */
@@ -303,7 +330,7 @@ static bool wait_for_news(dispatcher *self)
     limit.tv_nsec %= 1000000000;
 
     pthread_mutex_lock(&self->lock);
-    if (!self->has_news && any_stream_is_busy(self))
+    if (!self->has_news && (self->has_failed ? !self->is_at_rest : any_stream_is_busy(self)))
         pthread_cond_timedwait(&self->wake, &self->lock, &limit);
     else
         while (!self->has_news)
@@ -427,8 +454,7 @@ void tpcd_dispatcher_destroy(dispatcher *self)
         self->next_abandoned = __atomic_exchange_n(&abandoned, self, __ATOMIC_RELAXED);
         return;
     }
-    for (void *memory; (memory = take_retired(self)) != NULL;)
-        cudaFreeHost(memory);
+    free_retired(self);
     for (uint32_t i = 0; i < self->slot_count; i++)
         tpcd_lane_close(&self->slots[i].lane);
     tpcd_device_close(&self->device);

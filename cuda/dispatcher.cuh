@@ -20,7 +20,7 @@ typedef enum {
 
 struct dispatcher;
 
-/* A lane and the job in it. Other threads touch only `is_ready` and `records`, under the lock. */
+/* A lane and the job in it. Other threads set `is_ready`, under the lock, and `records` before that. */
 typedef struct {
     struct dispatcher *owner;
     cuda_lane lane;
@@ -41,6 +41,7 @@ typedef struct dispatcher {
     size_t lane_limit; /* of device memory */
     double timeout;
     bool has_failed; /* for good */
+    bool is_at_rest; /* after that */
     tpcd_error failure;
     pthread_t thread;
     bool has_thread;

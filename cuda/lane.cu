@@ -49,10 +49,15 @@ static void free_memory(lane_memory *memory, cudaError_t (*release)(void *))
     memory->size = 0;
 }
 
-void tpcd_lane_close(cuda_lane *lane)
+void tpcd_lane_free_memory(cuda_lane *lane)
 {
     free_memory(&lane->pinned, cudaFreeHost);
     free_memory(&lane->on_device, cudaFree);
+}
+
+void tpcd_lane_close(cuda_lane *lane)
+{
+    tpcd_lane_free_memory(lane);
     if (lane->stream)
         cudaStreamDestroy(lane->stream);
     lane->stream = NULL;
@@ -88,6 +93,7 @@ static size_t lay_out(cuda_lane *lane, uint8_t *base)
     size_t zeroed_start = memory.used;
     lane->zeroed = carve(&memory, lane->summary_bytes);
     batch->first_block = CARVE(&memory, uint32_t, TPCD_ENDPOINTS * batch->bins);
+    batch->bin_cost = CARVE(&memory, uint32_t, TPCD_ENDPOINTS * batch->bins);
     batch->noisy_windows = CARVE(&memory, uint32_t, TPCD_PADS);
     batch->bucket_first = CARVE(&memory, uint32_t, TPCD_ROWS * batch->row_buckets);
     batch->bucket_size = CARVE(&memory, uint32_t, TPCD_ROWS * batch->row_buckets);

@@ -39,7 +39,8 @@ const char *tpcd_lane_step_name(uint32_t step);
 
 bool tpcd_lane_open(cuda_lane *lane, const cuda_device *device, tpcd_error *error);
 
-/* Waits for every stream of the device, as freeing its memory does. */
+/* Both wait for every stream of the device, as any freeing of its memory does. */
+void tpcd_lane_free_memory(cuda_lane *lane);
 void tpcd_lane_close(cuda_lane *lane);
 
 /* Plans a job, with room for at least `clusters` or, with 0, for a guess. False if it is too large for any

@@ -8,9 +8,13 @@
 
 enum { PAGE_THREADS = 32, DIGIT_THREADS = 256 };
 
-TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32_t index, uint32_t time)
+TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32_t index, tpcd_block block)
 {
-    batch->next_block[index] = atomicExch(&batch->first_block[endpoint * batch->bins + time], index + 1);
+    uint32_t bin = endpoint * batch->bins + block.time, cost = 1 + block.samples / HALF_WARP_LANES;
+    if (atomicAdd(&batch->bin_cost[bin], cost) + cost > MOST_BIN_COST)
+        atomicAdd(&batch->summary->crowded_blocks, 1u);
+    else
+        batch->next_block[index] = atomicExch(&batch->first_block[bin], index + 1);
 }
 
 static __global__ void __launch_bounds__(PAGE_THREADS) check_pages(const __grid_constant__ device_batch batch)
@@ -34,7 +38,7 @@ static __global__ void __launch_bounds__(PAGE_THREADS) check_pages(const __grid_
 
     uint32_t endpoint = tpcd_rdh_stream(check.page) % TPCD_ENDPOINTS;
     for (uint32_t i = 0; i < verdict.blocks; i++)
-        file_block(&batch, endpoint, entry.first_block + i, check.blocks[i].time);
+        file_block(&batch, endpoint, entry.first_block + i, check.blocks[i]);
 }
 
 /* A digit that does not continue its predecessor's run begins one, and measures it. */
@@ -59,7 +63,7 @@ static __global__ void __launch_bounds__(DIGIT_THREADS)
         length++;
     tpcd_block run = {(const uint8_t *)digit, (uint32_t)digit->time, (uint16_t)length, TPCD_BLOCK_DIGITS, 0};
     batch.blocks[index] = run;
-    file_block(&batch, 2 * batch.geometry->row_region[digit->row], index, run.time);
+    file_block(&batch, 2 * batch.geometry->row_region[digit->row], index, run);
 }
 
 void tpcd_launch_check_pages(const device_batch *batch, const launch_shapes *, cudaStream_t stream)

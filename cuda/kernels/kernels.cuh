@@ -16,10 +16,16 @@ typedef struct {
     uint32_t last_end; /* of the last of those windows */
 } tile_plan;
 
+/* Half a warp decodes the blocks of an endpoint and time bin in turn. A block costs 1, and 1 more for every
+ * 16 samples. This allows 40 times what an endpoint can send, and keeps any input from holding a stream for
+ * long. */
+enum { MOST_BIN_COST = 2048 };
+
 /* What the host needs before it can ask for the records. The verdicts on the pages follow it. */
 typedef struct {
     tpcd_findings findings;
-    uint32_t clusters; /* all that were found, even if there was no room for some */
+    uint32_t clusters;       /* all that were found, even if there was no room for some */
+    uint32_t crowded_blocks; /* left out for MOST_BIN_COST; with any, the result is of no use */
 } batch_summary;
 
 /* A cluster in the order in which it was found. Those of one row and two time bins, a bucket, form a list. */
@@ -44,7 +50,7 @@ typedef struct {
     uint32_t page_count, digit_count;
 
     /* The blocks of each endpoint and time bin, in no order. Of two blocks the later has the higher index. */
-    uint32_t *first_block; /* [endpoint][bin]; starts as 0 */
+    uint32_t *first_block, *bin_cost; /* [endpoint][bin]; start as 0 */
     uint32_t *next_block;
     tpcd_block *blocks;
     uint8_t *joined;

@@ -4,6 +4,9 @@
 
 enum { HEADER_BYTES = 12, ENTRIES_OFFSET = 4, COUNT_OFFSET = 8, IDENTITY_BITS = 58 };
 
+/* A digit has a few. Merging compares each with all before it, so their number needs a bound. */
+enum { MOST_ENTRY_LABELS = 256 };
+
 /* The version, the size of an index and the size of a label. */
 static const uint8_t signature[4] = {1, sizeof(uint32_t), sizeof(uint64_t), 0};
 
@@ -25,9 +28,14 @@ bool tpcd_labels_parse(tpcd_span container, tpcd_labels *labels, tpcd_error *err
                          labels->count, size, container.size);
     labels->starts = container.bytes + HEADER_BYTES;
     labels->labels = labels->starts + sizeof(uint32_t) * labels->entries;
-    for (uint32_t entry = 0; entry < labels->entries; entry++)
-        if (entry_start(labels, entry) > entry_start(labels, entry + 1))
+    for (uint32_t entry = 0; entry < labels->entries; entry++) {
+        uint32_t start = entry_start(labels, entry), end = entry_start(labels, entry + 1);
+        if (start > end)
             return TPCD_FAIL(error, "the labels of entry %u start after they end", entry);
+        if (end - start > MOST_ENTRY_LABELS)
+            return TPCD_FAIL(error, "entry %u has %u labels, and the limit is %d", entry, end - start,
+                             MOST_ENTRY_LABELS);
+    }
     return true;
 }
 

@@ -36,13 +36,6 @@ TPCD_INLINE uint32_t tpcd_window_start(const tpcd_windows *windows, uint32_t win
     return window ? TPCD_WINDOW_OVERLAP + window * (windows->fragment - 2 * TPCD_WINDOW_OVERLAP) : 0;
 }
 
-/* The few valid bins past the last window belong to it. */
-TPCD_INLINE uint32_t tpcd_window_of(const tpcd_windows *windows, uint32_t time)
-{
-    uint32_t past_overlap = time > TPCD_WINDOW_OVERLAP ? time - TPCD_WINDOW_OVERLAP : 0;
-    return TPCD_MIN(past_overlap / (windows->fragment - 2 * TPCD_WINDOW_OVERLAP), windows->count - 1);
-}
-
 /* What a pad did during some consecutive time bins. A bin is busy if it has charge. */
 typedef struct {
     uint32_t bins, busy_bins;

@@ -26,21 +26,30 @@ void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache)
     }
 }
 
-static bool suits(const tpcd_buffer *buffer, size_t size)
+void tpcd_buffer_cache_close(tpcd_buffer_cache *cache)
 {
-    return buffer->capacity >= size && buffer->capacity / LARGEST_WASTE <= TPCD_MAX(size, SMALL_BYTES);
+    pthread_mutex_lock(&cache->lock);
+    cache->is_closed = true;
+    pthread_mutex_unlock(&cache->lock);
+    tpcd_buffer_cache_trim(cache);
 }
 
-/* Takes a spare that suits or, failing that, the one that has waited longest. */
+/* Takes a spare that suits or, failing that, one that is too small and is to be replaced. One that is far too
+ * large stays for the next large frame. */
 static tpcd_buffer *take_spare(tpcd_buffer_cache *cache, size_t size)
 {
     pthread_mutex_lock(&cache->lock);
-    tpcd_buffer **place = &cache->spare;
-    while (*place && (*place)->next && !suits(*place, size))
-        place = &(*place)->next;
-    tpcd_buffer *buffer = *place;
+    tpcd_buffer **chosen = NULL;
+    for (tpcd_buffer **place = &cache->spare; *place; place = &(*place)->next) {
+        if ((*place)->capacity / LARGEST_WASTE > TPCD_MAX(size, SMALL_BYTES))
+            continue;
+        chosen = place;
+        if ((*place)->capacity >= size)
+            break;
+    }
+    tpcd_buffer *buffer = chosen ? *chosen : NULL;
     if (buffer)
-        *place = buffer->next;
+        *chosen = buffer->next;
     pthread_mutex_unlock(&cache->lock);
     return buffer;
 }
@@ -48,7 +57,7 @@ static tpcd_buffer *take_spare(tpcd_buffer_cache *cache, size_t size)
 tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer **buffer, tpcd_error *error)
 {
     *buffer = take_spare(cache, size);
-    if (*buffer && suits(*buffer, size))
+    if (*buffer && (*buffer)->capacity >= size)
         return TPCD_DONE;
     tpcd_buffer_discard(buffer);
 
@@ -75,10 +84,13 @@ void tpcd_buffer_give_back(tpcd_buffer **buffer)
         return;
     tpcd_buffer_cache *cache = (*buffer)->cache;
     pthread_mutex_lock(&cache->lock);
-    (*buffer)->next = cache->spare;
-    cache->spare = *buffer;
+    if (!cache->is_closed) {
+        (*buffer)->next = cache->spare;
+        cache->spare = *buffer;
+        *buffer = NULL;
+    }
     pthread_mutex_unlock(&cache->lock);
-    *buffer = NULL;
+    tpcd_buffer_discard(buffer);
 }
 
 void tpcd_buffer_discard(tpcd_buffer **buffer)

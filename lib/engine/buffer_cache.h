@@ -1,5 +1,6 @@
 /* An engine's output buffers, kept for reuse: pinning memory, or touching it for the first time, costs about
- * as much as filling it. There are never more buffers than were once in use together. Safe from any thread.
+ * as much as filling it. Of buffers of about one size, there are never more than were once in use together.
+ * Safe from any thread.
  */
 #pragma once
 
@@ -18,6 +19,7 @@ typedef struct tpcd_buffer_cache {
     tpcd_engine *engine;
     pthread_mutex_t lock;
     tpcd_buffer *spare;
+    bool is_closed;
 } tpcd_buffer_cache;
 
 /* A cache needs no clean-up but a last trim. */
@@ -25,6 +27,9 @@ void tpcd_buffer_cache_init(tpcd_buffer_cache *cache, tpcd_engine *engine);
 
 /* Frees the spare buffers. */
 void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache);
+
+/* Frees them, and from now on every buffer that is given back. */
+void tpcd_buffer_cache_close(tpcd_buffer_cache *cache);
 
 /* A buffer of at least this size, with any content. */
 tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer **buffer, tpcd_error *error);

@@ -78,11 +78,22 @@ static tpcd_span add_payload(tpcd_result *result, const void *bytes, size_t size
     return (tpcd_span){bytes, size};
 }
 
+static void end_too_large(frame_run *run)
+{
+    tpcd_error_set(&run->store->result.error, "the products take more than the limit of %" PRIu64 " bytes",
+                   run->order.request.max_output_bytes);
+    end_run(run, TPCD_OUTPUT_TOO_LARGE);
+}
+
 static void add_up(void *context)
 {
     frame_run *run = context;
     tpcd_result_store *store = run->store;
     tpcd_result *result = &store->result;
+    if (is_over_limit(run, run->digit_bytes)) { /* then some sectors have no verdicts */
+        end_too_large(run);
+        return;
+    }
     if (run->host_out_of_memory || (wants(run, TPCD_WANT_TRIGGERS) && !collect_triggers(run)) ||
         (wants(run, TPCD_WANT_LABELS) &&
          !tpcd_label_lists_write(run->labels, TPCD_SECTORS, &store->labels))) {
@@ -102,11 +113,10 @@ static void add_up(void *context)
     result->triggers = add_payload(result, store->triggers.at, store->triggers.count * sizeof(tpcd_trigger));
     result->labels = add_payload(result, store->labels.at, store->labels.count);
 
-    bool too_large = is_over_limit(run, result->payload_bytes) || is_over_limit(run, run->digit_bytes);
-    if (too_large)
-        tpcd_error_set(&result->error, "the products take more than the limit of %" PRIu64 " bytes",
-                       run->order.request.max_output_bytes);
-    end_run(run, too_large ? TPCD_OUTPUT_TOO_LARGE : TPCD_DONE);
+    if (is_over_limit(run, result->payload_bytes))
+        end_too_large(run);
+    else
+        end_run(run, TPCD_DONE);
 }
 
 /* Digits and labels come from the reference code, whichever engine finds the clusters. */

@@ -62,6 +62,8 @@ static tpcd_buffer_cache *find_substitute(void *context, tpcd_buffer_cache *engi
         processor->active = &processor->host;
     pthread_mutex_unlock(&processor->lock);
 
+    if (has_failed)
+        tpcd_buffer_cache_close(engine);
     if (is_first && has_failed)
         notify(processor, true, "the cuda engine failed: %s; %s", error->message,
                falls_back ? "the cpu engine takes its frames, and all later ones"

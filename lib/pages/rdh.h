@@ -106,9 +106,10 @@ TPCD_INLINE tpcd_fault tpcd_rdh_check(const uint8_t *page, size_t left)
         page[TPCD_RDH_HEADER_SIZE] != TPCD_RDH_BYTES)
         return TPCD_FAULT_RDH;
     uint32_t size = tpcd_rdh_size(page), stride = tpcd_rdh_stride(page);
-    if (size < TPCD_RDH_BYTES || size > stride || stride > TPCD_PAGE_BYTES)
-        return TPCD_FAULT_SIZE;
-    return size > left ? TPCD_FAULT_TRUNCATED : TPCD_NO_FAULT;
+    if (size > left)
+        return TPCD_FAULT_TRUNCATED;
+    return size < TPCD_RDH_BYTES || size > stride || stride > TPCD_PAGE_BYTES ? TPCD_FAULT_SIZE
+                                                                              : TPCD_NO_FAULT;
 }
 
 /* The time bin of a bunch crossing in the given orbit of a frame, counted from 0. */

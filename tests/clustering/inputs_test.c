@@ -38,6 +38,8 @@ static void damaged_label_containers_are_refused(void **state)
     assert_labels_refused((const uint32_t[]){0x080402, 0, 0}, 12, "not a flat container");
     assert_labels_refused((const uint32_t[]){0x080401, 1 << 30, 1 << 29}, 12, "there are 12");
     assert_labels_refused((const uint32_t[]){0x080401, 2, 1, 0, 2, 7, 7}, 28, "entry 1");
+    static const uint32_t crowded[4 + 2 * 257] = {0x080401, 1, 257};
+    assert_labels_refused(crowded, sizeof crowded, "the limit is 256");
 }
 
 static void windows_tile_the_frame(void **state)
@@ -51,11 +53,8 @@ static void windows_tile_the_frame(void **state)
             for (; windows.length > settings.fragment && windows.length - start > room; window++) {
                 start += window ? room - 8 : room;
                 assert_int_equal(tpcd_window_start(&windows, window + 1), start);
-                assert_int_equal(tpcd_window_of(&windows, start - 1), window);
-                assert_int_equal(tpcd_window_of(&windows, start), window + 1);
             }
             assert_int_equal(windows.count, window + 1);
-            assert_int_equal(tpcd_window_of(&windows, windows.length + 1), window);
         }
     }
 }

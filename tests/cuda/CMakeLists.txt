@@ -21,3 +21,4 @@ foreach(script ${daemon_tests})
                           "--backend cuda --set engine.streams=${streams}")
   endforeach()
 endforeach()
+set_tests_properties(cuda.failures PROPERTIES TIMEOUT 300) # a hang is one way for it to fail

@@ -191,6 +191,8 @@ static void a_refused_launch_retires_the_device(void **state)
 {
     (void)state;
     check_lasting_failure("fail=launch:find_clusters@5", "at find_clusters");
+    while (cuda_emulator_get_counts().pinned_bytes > 0) /* it is given back without anyone asking */
+        sched_yield();
 }
 
 static void a_kernel_that_fails_retires_the_device(void **state)
@@ -277,6 +279,26 @@ static void the_limit_on_device_memory_holds(void **state)
                      tpcd_processor_get_status(fixture.tested).device_bytes);
 }
 
+static void a_bin_that_is_repeated_without_end_costs_its_frame_and_not_the_device(void **state)
+{
+    (void)state;
+    tpcd_digit digits[5000];
+    for (uint32_t i = 0; i < TPCD_LENGTH(digits);
+         i++) /* two regions in turn, so that each digit is a block */
+        digits[i] = (tpcd_digit){.time = 5, .charge = 30, .row = i % 2 ? 100 : 0};
+    for (int falls_back = 0; falls_back < 2; falls_back++) {
+        assert_true(open_tested("", options_for(falls_back ? TPCD_BACKEND_AUTO : TPCD_BACKEND_CUDA)));
+        tpcd_frame frame = {.identity.orbits = 1, .digits = digits, .digit_count = TPCD_LENGTH(digits)};
+        tpcd_result *result = tpcd_processor_run(fixture.tested, &frame, &fixture.request);
+        assert_int_equal(result->outcome, falls_back ? TPCD_DONE : TPCD_OUT_OF_MEMORY);
+        assert_int_equal(result->tally.clusters, falls_back ? 2 : 0);
+        assert_says(falls_back ? fixture.log : result->error.message, "repeats one time bin");
+        tpcd_result_release(&result);
+        assert_int_equal(count_drops(TPCD_DONE), 0);
+        assert_string_equal(tpcd_processor_get_status(fixture.tested).engine, "cuda");
+    }
+}
+
 /* The second lane has not grown for the start-up test, so it has room for its guess and little more. */
 static void a_full_output_buffer_means_another_run_and_no_loss(void **state)
 {
@@ -325,10 +347,11 @@ int main(void)
         cmocka_unit_test(a_kernel_that_fails_retires_the_device),
         cmocka_unit_test(a_stream_that_never_finishes_retires_the_device),
         cmocka_unit_test(a_stall_is_noticed_while_memory_is_due_to_be_freed),
- cmocka_unit_test(a_refused_copy_retires_the_device),
+        cmocka_unit_test(a_refused_copy_retires_the_device),
         cmocka_unit_test(counts_that_contradict_each_other_retire_the_device),
         cmocka_unit_test(without_device_memory_only_the_frames_that_need_it_are_lost),
         cmocka_unit_test(the_limit_on_device_memory_holds),
+        cmocka_unit_test(a_bin_that_is_repeated_without_end_costs_its_frame_and_not_the_device),
         cmocka_unit_test(a_full_output_buffer_means_another_run_and_no_loss),
         cmocka_unit_test(every_device_and_order_gives_the_same_bytes),
     };

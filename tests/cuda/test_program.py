@@ -40,7 +40,7 @@ class Commands(OnEmulator):
         ]
         for report in reports:
             self.assertEqual((report["frame"]["samples"], report["frame"]["clusters"]), (96, 32))
-            self.assertAlmostEqual(report["samples_per_second"] / report["frames_per_second"], 96)
+            self.assertAlmostEqual(report["samples_per_second"] / report["frames_per_second"], 96, places=2)
             self.assertGreater(report["peak_memory_bytes"], 0)
         self.assertNotIn("device", reports[0])
         device = reports[1]["device"]

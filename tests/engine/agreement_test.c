@@ -135,7 +135,8 @@ static void engines_agree_on_damaged_pages(void **state)
     assert_true(kinds >= 8);
 }
 
-/* A frame of digits yields them sorted and once each, which is what decoding their pages must yield. */
+/* A frame of digits yields them sorted and once each, which is what decoding their pages must yield. Digits
+ * come from the reference decoder; the tests above hold the others against it. */
 static void decoding_undoes_encoding(void **state)
 {
     (void)state;

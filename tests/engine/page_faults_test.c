@@ -32,7 +32,8 @@ static const damage damages[] = {
     {4, TPCD_FAULT_RDH, 0, {{0, 5}}},
     {4, TPCD_FAULT_RDH, 0, {{1, 32}}},
     {4, TPCD_FAULT_SIZE, 0, {{10, 63}}},
-    {4, TPCD_FAULT_SIZE, 0, {{11, 0x21}}},
+    {4, TPCD_FAULT_SIZE, 0, {{9, 0x21}}},
+    {4, TPCD_FAULT_TRUNCATED, 0, {{11, 0x21}}}, /* before the size, which is bad too */
     {4, TPCD_FAULT_SIZE, 0, {{8, 127}, {9, 0}}},
     {4, TPCD_FAULT_CRU, 0, {{3, 0xB4}}},
     {2, TPCD_FAULT_SHORT, 0, {{10, 71}}},

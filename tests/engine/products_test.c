@@ -125,6 +125,23 @@ static void a_frame_past_the_output_limit_fails_alone(void **state)
     free(digits.at);
 }
 
+static void digits_count_toward_the_output_limit(void **state)
+{
+    (void)state;
+    tpcd_digits digits = lone_samples();
+    tpcd_bytes pages = encode(&digits, 4, 1);
+    tpcd_frame frame = {.identity = {.first_orbit = FIRST_ORBIT, .orbits = 1}};
+    assert_true(tpcd_frame_add_pages(&frame, (tpcd_span){pages.at, pages.count}, false));
+    tpcd_request request = {.products = TPCD_WANT_DIGITS | TPCD_WANT_TRIGGERS, .max_output_bytes = 1000};
+    tpcd_result *result = tpcd_processor_run(engines[0], &frame, &request);
+    assert_int_equal(result->outcome, TPCD_OUTPUT_TOO_LARGE);
+    assert_int_equal(result->tally.pages, page_count(&pages));
+    assert_int_equal(result->tally.pages_decoded + result->tally.pages_rejected + result->payload_bytes, 0);
+    tpcd_result_release(&result);
+    tpcd_frame_clear(&frame);
+    free(pages.at);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -133,6 +150,7 @@ int main(void)
         cmocka_unit_test(labels_follow_their_digits_when_those_are_out_of_order),
         cmocka_unit_test(the_output_grows_and_each_sector_can_be_its_own_payload),
         cmocka_unit_test(a_frame_past_the_output_limit_fails_alone),
+        cmocka_unit_test(digits_count_toward_the_output_limit),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);
 }
