@@ -28,6 +28,8 @@ static bool finish_share(assembly *self, open_frame *frame, uint32_t input, bool
     frame->ended_shares += sender_said_so;
     if (++frame->finished_shares < settings_senders(self->open.configured))
         return false;
+    for (uint32_t i = 0; i < input_count(self); i++)
+        self->senders[i].owes_ends = 0; /* all have reached this run */
     open_frames_close(&self->open, frame);
     return true;
 }
@@ -58,14 +60,18 @@ static void drop_message(assembly *self, const arrival *message, counter message
                 content->identity.id, content->identity.run, why);
 }
 
-static void begin_run(assembly *self, const tpcd_frame_identity *first)
+static void begin_run(assembly *self, const tpcd_frame_identity *first, uint32_t input)
 {
     const run_state *run = &self->open.run;
     bool lingers = run->is_active && run->number != first->run && settings_senders(self->open.configured) > 1;
     self->previous_run = run->number;
     self->previous_run_lingers = lingers ? self->open.configured->frame_timeout : 0;
     open_frames_begin_run(&self->open, first);
-    memset(self->senders, 0, sizeof self->senders);
+    uint32_t senders_on_each = settings_senders(self->open.configured) / input_count(self);
+    for (uint32_t i = 0; i < input_count(self); i++) {
+        uint32_t gone_on = TPCD_MAX(self->senders[i].ends_run, (uint32_t)(i == input));
+        self->senders[i] = (sender_state){.owes_ends = senders_on_each - TPCD_MIN(senders_on_each, gone_on)};
+    }
     self->bare.has_origin = false;
 }
 
@@ -81,7 +87,7 @@ static open_frame *open_frame_for(assembly *self, const arrival *message, bool a
         return NULL;
     }
     if (verdict == FRAME_BEGINS_RUN)
-        begin_run(self, identity);
+        begin_run(self, identity, message->input);
     run_note_opened(&open->run, identity->id);
     open_frame *frame = open_frames_add(open, identity, message);
     if (!frame)
@@ -122,6 +128,8 @@ static void take_share(assembly *self, arrival *message, bool after_silence)
     frame = frame ? frame : open_frame_for(self, message, after_silence);
     if (!frame)
         return;
+    if (knows_senders(self))
+        self->senders[message->input].ends_run = 0; /* it has joined the run again */
     if (content->kind == TPCD_MESSAGE_READOUT) {
         finish_earlier_shares(self, message->input, content->identity.id);
         self->senders[message->input].flags_ends |= content->last_of_frame;
@@ -134,7 +142,13 @@ static void take_share(assembly *self, arrival *message, bool after_silence)
 
 static void take_end_of_run(assembly *self, uint32_t input)
 {
-    self->senders[input].ends_run++;
+    sender_state *sender = &self->senders[input];
+    if (self->previous_run_lingers > 0 && sender->owes_ends > 0) {
+        sender->owes_ends--;
+        return;
+    }
+    sender->ends_run++;
+    sender->since_end = 0;
     uint32_t ends = 0, inputs = 0;
     for (uint32_t i = 0; i < input_count(self); i++) {
         ends += self->senders[i].ends_run;
@@ -166,6 +180,8 @@ void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is
     if (!unread) {
         self->silence += seconds;
         self->previous_run_lingers -= seconds;
+        for (uint32_t i = 0; i < input_count(self); i++)
+            self->senders[i].since_end += seconds;
     }
     for (size_t i = 0; i < self->open.frames.count;) {
         open_frame *frame = self->open.frames.at[i];
@@ -187,7 +203,20 @@ uint32_t assembly_awaited_inputs(const assembly *self)
     uint32_t awaited = 0;
     for (size_t i = 0; i < self->open.frames.count; i++)
         awaited |= ~self->open.frames.at[i]->finished_inputs;
-    return awaited & all_inputs(self) & ~self->open.opened_when_full;
+    return awaited & all_inputs(self) & ~self->open.opened_when_full & ~assembly_paused_inputs(self);
+}
+
+uint32_t assembly_paused_inputs(const assembly *self)
+{
+    uint32_t paused = 0;
+    if (!self->open.run.is_active || !knows_senders(self))
+        return 0;
+    for (uint32_t i = 0; i < input_count(self); i++) {
+        const sender_state *sender = &self->senders[i];
+        paused |= (uint32_t)(sender->ends_run > 0 && sender->since_end < self->open.configured->frame_timeout)
+                  << i;
+    }
+    return paused;
 }
 
 void assembly_forgive(assembly *self)

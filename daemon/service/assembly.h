@@ -5,8 +5,10 @@
 
 typedef struct {
     uint64_t last_id;
-    bool flags_ends;   /* readout has marked the last message of a frame */
-    uint32_t ends_run; /* how many of its senders have ended the run */
+    bool flags_ends;    /* readout has marked the last message of a frame */
+    uint32_t ends_run;  /* how many of its senders have ended the run */
+    uint32_t owes_ends; /* of the previous run, which may still come while that lingers */
+    double since_end;
 } sender_state;
 
 /* Set up `open` and leave the rest zero. */
@@ -28,6 +30,10 @@ void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is
 
 /* The inputs that may be read at the limits, because an open frame is waiting for them. */
 uint32_t assembly_awaited_inputs(const assembly *self);
+
+/* The inputs whose senders have ended the run before the others. What they send next is of another run, and
+ * has to wait, for frame.timeout at most. */
+uint32_t assembly_paused_inputs(const assembly *self);
 
 /* To be called when there is room again. */
 void assembly_forgive(assembly *self);

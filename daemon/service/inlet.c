@@ -1,6 +1,7 @@
 #include "service/inlet.h"
 
 #include "base/clock.h"
+#include "wire/dpl.h"
 
 #include <inttypes.h>
 
@@ -112,6 +113,8 @@ bool inlet_read(inlet *self, uint32_t input, bool is_full)
         return false;
     if (message.is_whole)
         self->usual_bytes = TPCD_MAX(message.bytes, self->usual_bytes - self->usual_bytes / 8);
+    self->inputs[input].last_was_end =
+        message.is_whole && tpcd_dpl_is_end_of_run(message.parts.at, message.parts.count);
     arrival *fresh = arrival_new(&message, self->stage, configured);
     if (!fresh) {
         refuse(self, input, message.bytes, REFUSED_NO_MEMORY, "out of memory");

@@ -7,8 +7,9 @@
 typedef struct {
     net_socket socket, monitor;
     ev_io watcher, monitor_watcher;
-    double lost_at;   /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
-    uint32_t parsing; /* of its messages */
+    double lost_at;    /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
+    uint32_t parsing;  /* of its messages */
+    bool last_was_end; /* of a run */
 } inlet_input;
 
 typedef struct {

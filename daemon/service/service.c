@@ -92,9 +92,11 @@ static bool read_one(service *self, uint32_t input)
     bool full = is_full(self);
     if (!full)
         assembly_forgive(&self->assembler);
-    /* At the limits, what a message turns out to be decides whether the next may be read. */
-    bool must_wait = full ? self->input.inputs[input].parsing > 0 : self->input.parsing >= MAX_PARSING;
-    return !must_wait && (readable_inputs(self, full) >> input & 1) && inlet_read(&self->input, input, full);
+    /* At the limits and at a run's end, what comes of a message decides whether the next may be read. */
+    const inlet_input *from = &self->input.inputs[input];
+    bool must_wait = full || from->last_was_end ? from->parsing > 0 : self->input.parsing >= MAX_PARSING;
+    uint32_t readable = readable_inputs(self, full) & ~assembly_paused_inputs(&self->assembler);
+    return !must_wait && (readable >> input & 1) && inlet_read(&self->input, input, full);
 }
 
 static bool read_inputs(service *self)

@@ -25,6 +25,26 @@ class Senders(ProgramTest):
         daemon.expect_end()
         self.assertEqual(daemon.stats()["frames"]["incomplete"], 0)
 
+    def test_a_sender_that_is_a_run_ahead_waits_for_the_other(self):
+        daemon = self.serve(inputs=2)
+        second = self.socket(zmq.PUSH, daemon.inputs[1])
+        daemon.send(*2 * (dpl(share(1, 0)), end_of_stream()))
+        daemon.stats_when("messages.received", 2)
+        for message in 2 * (dpl(share(1, 1)), end_of_stream()):
+            second.send_multipart(message)
+        for _ in range(2):
+            daemon.expect(1)
+            daemon.expect_end()
+
+    def test_a_trailing_end_does_not_end_the_next_run(self):
+        daemon = self.serve(input_senders=2)
+        old, new = ([dpl(share(1, sender, run_number=run)) for sender in (0, 1)] for run in (7, 8))
+        end = end_of_stream()
+        daemon.send(*old, end, new[0], end, end, new[1], end)
+        for _ in range(2):
+            daemon.expect(1)
+            daemon.expect_end()
+
     def test_on_one_socket_a_repeat_is_no_second_share(self):
         daemon = self.serve(input_senders=2)
         daemon.send(dpl(share(1, 0)), dpl(share(1, 0)), dpl(share(1, 1)))
