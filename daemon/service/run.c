@@ -11,6 +11,13 @@ bool run_has_closed(const run_state *self, uint64_t id)
     return closed->is_closed && closed->id == id;
 }
 
+/* An id that the run has left out, at the very orbit where it belongs, was overtaken and is no restart. */
+static bool fills_gap(const run_state *self, const tpcd_frame_identity *frame)
+{
+    return frame->id > self->first_id &&
+           frame->first_orbit == self->first_orbit + (uint32_t)(frame->id - self->first_id) * frame->orbits;
+}
+
 frame_verdict run_judge(const run_state *self, const tpcd_frame_identity *frame, run_circumstances now)
 {
     if (!self->is_active || frame->run != self->number)
@@ -19,7 +26,7 @@ frame_verdict run_judge(const run_state *self, const tpcd_frame_identity *frame,
     if (goes_back && self->position - frame->id > RUN_ID_WINDOW)
         return FRAME_BEGINS_RUN;
     if (!run_has_closed(self, frame->id))
-        return goes_back && now.after_silence ? FRAME_BEGINS_RUN : FRAME_IS_NEW;
+        return goes_back && now.after_silence && !fills_gap(self, frame) ? FRAME_BEGINS_RUN : FRAME_IS_NEW;
 
     const closed_frame *closed = &self->closed[slot_of(self, frame->id)];
     bool same_orbits = closed->first_orbit == frame->first_orbit;
@@ -34,7 +41,11 @@ frame_verdict run_judge(const run_state *self, const tpcd_frame_identity *frame,
 
 void run_begin(run_state *self, const tpcd_frame_identity *first)
 {
-    *self = (run_state){.is_active = true, .number = first->run, .position = first->id};
+    *self = (run_state){.is_active = true,
+                        .number = first->run,
+                        .first_id = first->id,
+                        .first_orbit = first->first_orbit,
+                        .position = first->id};
 }
 
 static bool is_within_reach(uint64_t from, uint64_t id)

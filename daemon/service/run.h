@@ -18,8 +18,10 @@ typedef struct {
 typedef struct {
     bool is_active;
     uint32_t number;
-    uint64_t position; /* the id last opened, unless that was a leap */
-    uint64_t leap;     /* an id far ahead, believed once another follows it; 0 if none */
+    uint64_t first_id;
+    uint32_t first_orbit; /* of that frame */
+    uint64_t position;    /* the id last opened, unless that was a leap */
+    uint64_t leap;        /* an id far ahead, believed once another follows it; 0 if none */
     closed_frame closed[2 * RUN_ID_WINDOW + 2];
 } run_state;
 

@@ -159,11 +159,12 @@ class Runs(ProgramTest):
 
     def test_an_id_that_goes_back_after_silence_begins_a_run(self):
         daemon = self.serve(frame_timeout=0.05)
-        daemon.send(dpl(frame(1)), dpl(frame(2)))
-        daemon.expect(1, 2)
-        for _ in range(30):  # each answer shows that the daemon has run, which is when silence counts
-            time.sleep(0.01)
-            daemon.stats()
+        for numbers in ((1, 3), (2,)):  # but not one that fills a gap
+            daemon.send(*(dpl(frame(number)) for number in numbers))
+            daemon.expect(*numbers)
+            for _ in range(30):  # each answer shows that the daemon has run, which is when silence counts
+                time.sleep(0.01)
+                daemon.stats()
         daemon.send(dpl(frame(1)))
         daemon.expect_end()
         daemon.expect(1)
