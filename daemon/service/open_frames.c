@@ -47,20 +47,27 @@ static uint64_t *orbit_word(open_frame *frame, const tpcd_heartbeat *heartbeat, 
     return &frame->has_orbit[heartbeat->stream][orbit / 64];
 }
 
-/* Outside the DPL channel, a heartbeat frame may go on in a later message. */
+/* Outside the DPL channel a heartbeat frame may come in pieces, in any order, and its first stands for it. */
+static bool stands_for_orbit(const arrival *holder, const tpcd_heartbeat *heartbeat)
+{
+    return holder->content.kind == TPCD_MESSAGE_DPL || !heartbeat->continues;
+}
+
 static bool is_repeat(open_frame *frame, const arrival *holder, const tpcd_heartbeat *heartbeat)
 {
     uint64_t bit;
     const uint64_t *word = orbit_word(frame, heartbeat, &bit);
-    return word && (*word & bit) && (holder->content.kind == TPCD_MESSAGE_DPL || !heartbeat->continues);
+    return word && (*word & bit) && stands_for_orbit(holder, heartbeat);
 }
 
-static void note_present(open_frames *self, open_frame *frame, const tpcd_heartbeat *heartbeat)
+static void note_present(open_frames *self, open_frame *frame, const arrival *holder,
+                         const tpcd_heartbeat *heartbeat)
 {
     uint64_t bit, *word = orbit_word(frame, heartbeat, &bit);
     if (!word)
         return;
-    *word |= bit;
+    if (stands_for_orbit(holder, heartbeat))
+        *word |= bit;
     frame->has_stream[heartbeat->stream] = true;
     if (self->configured->crus.count == 0 && !self->is_expected[heartbeat->stream]) {
         self->is_expected[heartbeat->stream] = true;
@@ -94,7 +101,7 @@ bool open_frames_admit(open_frames *self, open_frame *frame, arrival *holder,
     }
     /* Only now, as a page that one message has twice is the engine's to count. */
     for (size_t i = 0; i < count; i++)
-        note_present(self, frame, &heartbeats[i]);
+        note_present(self, frame, holder, &heartbeats[i]);
     if (frame->work->arrivals.count > holders)
         frame->message_bytes += holder->held_bytes;
     self->books->counts[PAGES_REPEATED] += repeated_pages;

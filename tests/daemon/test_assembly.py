@@ -4,7 +4,7 @@ import time
 
 import zmq
 from harness import ORBITS, ProgramTest, clusters_of, frame
-from o2wire import Frame, dpl, end_of_stream, fee_of, readout, shifted, unmarked
+from o2wire import Frame, dpl, end_of_stream, fee_of, patched, readout, shifted, unmarked
 
 SHORT = 0.3  # a frame.timeout that a test waits for
 
@@ -118,6 +118,13 @@ class BarePages(ProgramTest):
         self.assertEqual(daemon.stats()["frames"]["held"], 1)
         daemon.stop()
         daemon.expect(3)
+
+    def test_f5_an_orbits_first_page_may_follow_a_later_one(self):
+        daemon = self.serve(input_crus="30,210")
+        first = frame(1).pages[0]
+        empty_second = patched(patched(patched(first[:64], 8, "<H", 64), 10, "<H", 64), 36, "<H", 1)
+        daemon.send([empty_second], frame(1).pages, frame(2).pages)
+        daemon.expect(1)
 
     def test_joining_inside_a_frame_waits_for_the_next(self):
         daemon = self.serve(frame_timeout=SHORT)
