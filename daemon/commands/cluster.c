@@ -65,7 +65,8 @@ static exit_status cluster_frames(invocation *call, source *frames, const tpcd_l
     request.products = TPCD_WANT_CLUSTERS | (labels ? TPCD_WANT_LABELS : 0);
     request.per_sector = false;
 
-    outputs out = {{.pattern = options->output}, {.pattern = options->labels_out}};
+    outputs out = {{.pattern = options->output, .inputs = frames},
+                   {.pattern = options->labels_out, .inputs = frames}};
     summary totals = {0};
     bool done = output_series_start(&out.clusters, error) &&
                 (!labels || output_series_start(&out.labels, error)) &&

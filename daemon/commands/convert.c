@@ -44,7 +44,7 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
     const convert_options *options = call->options;
     tpcd_error *error = &call->error;
     conversion self = {
-        .series.pattern = options->output,
+        .series = {.pattern = options->output, .inputs = frames},
         .writer = {.kind = kind,
                    .zs_format = options->zs_format ? options->zs_format : USUAL_ZS_FORMAT,
                    .pool = tpcd_pool_new(threads_wanted(call), error)},

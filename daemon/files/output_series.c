@@ -63,6 +63,10 @@ const tpcd_sink *output_series_begin_frame(output_series *self, uint64_t id, tpc
             text_add(&name, "-%" PRIu64, uses);
     }
     text_add(&name, "%s", rest);
+    if (self->inputs && source_reads_from(self->inputs, name.chars)) {
+        tpcd_error_set(error, "%s is an input; give the output another name", name.chars);
+        return NULL;
+    }
     if (uses == 2)
         log_warning("a second frame has the id %" PRIu64 "; it goes to %s", id, name.chars);
     self->file = output_file_open(name.chars, error);

@@ -3,12 +3,14 @@
 #pragma once
 
 #include "files/output_file.h"
+#include "files/source.h"
 
 #include <stdint.h>
 
-/* Set `pattern` and leave the rest zero. */
+/* Set the first two members and leave the rest zero. */
 typedef struct {
     const char *pattern;
+    const source *inputs; /* which no frame's file may replace; NULL if there are none */
     output_file *file;
     void *ids; /* a search tree of those used */
 } output_series;

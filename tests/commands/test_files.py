@@ -214,6 +214,9 @@ class Refusals(FileTest):
         self.raw(pages_of(1, 2))
         self.assertIn("{tf}", self.refusal(2, "cluster", "in.raw", "-o", "out"))
         self.assertIn("is an input", self.refusal(2, "convert", "in.raw", "-o", "./in.raw"))
+        self.raw(pages_of(1, 2), "1.raw")
+        for name in ("cluster", "convert"):
+            self.assertIn("1.raw is an input", self.refusal(1, name, "1.raw", "-o", "{tf}.raw"))
         self.assertIn("must end in", self.refusal(2, "convert", "in.raw", "-o", "out.txt"))
         self.assertIn("No such file", self.refusal(1, "convert", "in.raw", "-o", "nowhere/out.tf"))
         self.assertIn("No space left", self.refusal(1, "cluster", "in.raw", "-o", "/dev/full"))
