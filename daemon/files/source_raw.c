@@ -38,6 +38,11 @@ static bool index_raw(source *self, tpcd_error *error)
 
     self->frame_count = self->raw.frames.count;
     const tpcd_raw_frame *first = &self->raw.frames.at[0];
+    if (self->raw.marks_disagree)
+        log_warning("%s: the pages mark other frames than those of %u orbit%s from orbit %u "
+                    "(are frame.orbits and frame.first_orbit right?)",
+                    self->files[0].path, self->framing.orbits, plural(self->framing.orbits),
+                    first->first_orbit);
     if (first->missing_orbits > 0)
         log_warning("%s: offset 0: frame %" PRIu64
                     " is partial: it starts at orbit %u, and the data %u later",

@@ -123,6 +123,19 @@ static uint32_t find_origin(const tpcd_raw_index *index)
     return marked - TPCD_ROUND_UP(marked - earliest->orbit, index->framing.orbits);
 }
 
+static bool marks_disagree(const tpcd_raw_index *index, uint32_t origin)
+{
+    bool has_mark = false, disagree = false;
+    for (size_t i = 0; i < index->census.count; i++) {
+        const tpcd_orbit_count *entry = &index->census.at[i];
+        if (entry->lone || entry->orbit - origin >= 0 - EARLY_ORBITS)
+            continue;
+        has_mark |= entry->starts_frame;
+        disagree |= entry->starts_frame != ((entry->orbit - origin) % index->framing.orbits == 0);
+    }
+    return has_mark && disagree;
+}
+
 /* Frames are numbered from 1, and 0 is before the origin. */
 static uint64_t frame_id(const tpcd_raw_index *index, uint32_t origin, uint32_t orbit)
 {
@@ -190,6 +203,7 @@ bool tpcd_raw_index_close(tpcd_raw_index *index)
     assert(index->zs_pages > 0);
     tpcd_census_close(&index->census, index->framing.orbits);
     uint32_t origin = find_origin(index);
+    index->marks_disagree = marks_disagree(index, origin);
     if (!find_frames(index, origin))
         return false;
 

@@ -32,6 +32,7 @@ typedef struct {
     uint64_t zs_pages;
     uint32_t first_seen_orbit;
     bool spans_frames;
+    bool marks_disagree; /* the pages mark other starts of frames than those found */
 } tpcd_raw_index;
 
 typedef struct {

@@ -58,6 +58,12 @@ class PlainRaw(FileTest):
             self.assert_frames(outputs, 1, 2, 3, 4, 5)
             self.assertEqual((report["pages"], total(report["faults"])), (len(pages), 0))
 
+    def test_a_frame_length_that_the_pages_contradict_is_warned_of(self):
+        for pages, wrong in ((pages_of(1, 2), (1, 32)), (unmarked(pages_of(1, 2)), ())):
+            for orbits in (1, ORBITS, 32):
+                done = self.tpcd("cluster", self.raw(pages), "-o", os.devnull, frame_orbits=orbits)
+                self.assertEqual("mark other frames" in done.stderr, orbits in wrong, done.stderr)
+
     def test_block_headers_and_other_detectors(self):
         foreign = patched(frame(2).pages[0], 5, "B", 32)
         blocks = [struct.pack("<III196x", 0x5DBDB, 208, len(page)) + page for page in [foreign, *pages_of(1)]]
