@@ -39,19 +39,20 @@ static bool find_device(uint32_t index, cudaDeviceProp *properties, tpcd_error *
     return true;
 }
 
+static bool upload(void *to, const void *from, size_t size, tpcd_error *error)
+{
+    return tpcd_cuda_ok(cudaMemcpyAsync(to, from, size, cudaMemcpyHostToDevice, 0), "copy to the GPU", error);
+}
+
+/* The lanes' streams do not wait for the default stream, so the host does. */
 static bool upload_tables(cuda_device *device, tpcd_error *error)
 {
-    device_tables *pinned = NULL;
-    if (tpcd_cuda_allocate(sizeof *pinned, false, (void **)&device->tables, error) != TPCD_DONE ||
-        tpcd_cuda_allocate(sizeof *pinned, true, (void **)&pinned, error) != TPCD_DONE)
+    if (tpcd_cuda_allocate(sizeof *device->tables, false, (void **)&device->tables, error) != TPCD_DONE)
         return false;
-    pinned->geometry = *tpcd_geometry_get();
-    memcpy(pinned->layouts, tpcd_line_layouts(), sizeof pinned->layouts);
-    /* From pinned memory this copy is complete when it returns, so every stream sees the tables. */
-    bool ok = tpcd_cuda_ok(cudaMemcpy(device->tables, pinned, sizeof *pinned, cudaMemcpyHostToDevice),
-                           "copy to the GPU", error);
-    cudaFreeHost(pinned);
-    return ok;
+    device_tables *tables = device->tables;
+    return upload(&tables->geometry, tpcd_geometry_get(), sizeof tables->geometry, error) &&
+           upload(tables->layouts, tpcd_line_layouts(), sizeof tables->layouts, error) &&
+           tpcd_cuda_ok(cudaStreamSynchronize(0), "copy to the GPU", error);
 }
 
 bool tpcd_device_open(cuda_device *device, uint32_t index, tpcd_error *error)

@@ -6,14 +6,15 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { PROBE_BINS = 40, PROBE_NOISY_RUN = 30, NOISY_PAD = 20, ONE_CELL_IN = 8, FORMATS = 5 };
+enum { SHORT_BINS = 12, LONG_BINS = 40, PROBE_NOISY_RUN = 11, NOISY_PAD = 20, ONE_CELL_IN = 8 };
+enum { FORMATS = 5, DETECTOR_FORMAT = 4 };
 
-static bool make_digits(uint32_t region_index, tpcd_digits *digits)
+static bool make_digits(uint32_t region_index, int32_t bins, tpcd_digits *digits)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
     const tpcd_region *region = &geometry->regions[region_index];
     tpcd_random random = {region_index};
-    for (int32_t time = 0; time < PROBE_BINS; time++) {
+    for (int32_t time = 0; time < bins; time++) {
         for (uint32_t row = region->first_row; row < region->first_row + region->rows; row++) {
             for (uint8_t pad = 0; pad < geometry->row_pads[row]; pad++) {
                 if (tpcd_random_below(&random, ONE_CELL_IN) != 0 &&
@@ -36,10 +37,10 @@ bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
         .request = {.products = TPCD_WANT_CLUSTERS, .clustering = tpcd_default_cluster_settings}};
     probe->request.clustering.noisy_run = PROBE_NOISY_RUN;
     bool ok = true;
-    for (uint32_t region = 0; ok && region < TPCD_REGIONS; region++) {
+    for (uint32_t format = 1; ok && format <= FORMATS; format++) {
         tpcd_digits digits = {0};
-        tpcd_encoding encoding = {.format = 1 + region % FORMATS, .orbits = 1};
-        ok = make_digits(region, &digits) &&
+        tpcd_encoding encoding = {.format = format, .orbits = 1};
+        ok = make_digits(2 * format - 1, format == DETECTOR_FORMAT ? LONG_BINS : SHORT_BINS, &digits) &&
              tpcd_encode_pages(digits.at, digits.count, &encoding, &probe->pages, error);
         free(digits.at);
     }

@@ -11,7 +11,7 @@ typedef struct {
     tpcd_bytes pages;
 } tpcd_probe;
 
-/* One sector of random samples, in all five formats, with a noisy pad in each region. */
+/* Random samples in five regions, each in its own format and with a noisy pad. */
 bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error);
 
 void tpcd_probe_clear(tpcd_probe *probe);
