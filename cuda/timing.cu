@@ -82,10 +82,12 @@ static void pack_piece(void *context, uint32_t index, uint32_t)
         tpcd_pack_piece(&self->packings[sector], index % TPCD_PACKING_PIECES, self->packed[sector]);
 }
 
+/* Waits for the mark `to`. */
 static bool add_elapsed(timing *self, uint32_t from, uint32_t to, double *seconds)
 {
     float milliseconds = 0;
-    bool known = ok(self, cudaEventElapsedTime(&milliseconds, self->marks[from], self->marks[to]));
+    bool known = ok(self, cudaEventSynchronize(self->marks[to])) &&
+                 ok(self, cudaEventElapsedTime(&milliseconds, self->marks[from], self->marks[to]));
     *seconds += milliseconds / 1000;
     return known;
 }
@@ -102,8 +104,7 @@ static bool time_steps(timing *self, double seconds[LANE_STEPS])
             !tpcd_lane_queue_compute(lane, self->packed[sector], self->marks, self->error) ||
             !ok(self, cudaMemcpyAsync(self->output, lane->batch.sorted, self->record_bytes[sector],
                                       cudaMemcpyDeviceToHost, lane->stream)) ||
-            !ok(self, cudaEventRecord(self->marks[LANE_STEPS], lane->stream)) ||
-            !ok(self, cudaStreamSynchronize(lane->stream)))
+            !ok(self, cudaEventRecord(self->marks[LANE_STEPS], lane->stream)))
             return false;
         for (uint32_t step = 0; step < LANE_STEPS; step++)
             if (!add_elapsed(self, step, step + 1, &seconds[step]))
@@ -132,9 +133,8 @@ static bool time_plain_copies(timing *self, double *seconds)
                                       cudaMemcpyDeviceToHost, self->outward)));
     double inward = 0, outward = 0;
     fine = fine && ok(self, cudaEventRecord(self->marks[1], lane->stream)) &&
-           ok(self, cudaEventRecord(self->marks[2], self->outward)) &&
-           ok(self, cudaEventSynchronize(self->marks[1])) && ok(self, cudaEventSynchronize(self->marks[2])) &&
-           add_elapsed(self, 0, 1, &inward) && add_elapsed(self, 0, 2, &outward);
+           ok(self, cudaEventRecord(self->marks[2], self->outward)) && add_elapsed(self, 0, 1, &inward) &&
+           add_elapsed(self, 0, 2, &outward);
     if (source)
         cudaFree(source);
     *seconds = TPCD_MAX(inward, outward);
