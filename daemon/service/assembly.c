@@ -5,7 +5,9 @@
 
 static uint32_t input_count(const assembly *self)
 {
-    return self->open.configured->input.addresses.count;
+    uint32_t count = self->open.configured->input.addresses.count;
+    assert(count <= MAX_ADDRESSES);
+    return count;
 }
 
 static uint32_t all_inputs(const assembly *self)
