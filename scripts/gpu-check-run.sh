@@ -1,5 +1,6 @@
 #!/bin/sh
 # The head of a bundle from scripts/gpu-check; an archive follows its last line. Its arguments go to `tpcd bench`.
+# shellcheck disable=SC2317 # the functions are called through stage
 set -u
 
 folder=$(mktemp -d) || exit 1
@@ -21,7 +22,6 @@ stage() {
     summary="$summary$verdict   $name\n"
 }
 
-# shellcheck disable=SC2317 # called through stage
 check_vectors() (
     cd "$folder/vectors" || exit 1
     passed=0 failed=0
@@ -42,15 +42,13 @@ CASES
     [ "$failed" -eq 0 ]
 )
 
-# shellcheck disable=SC2317
 run_suite() {
     env "$libraries" "$1" >"$folder/log" 2>&1
     status=$?
     grep -Ev '^\[ *(RUN|OK|=+) *\]' "$folder/log"
-    return $status
+    return "$status"
 }
 
-# shellcheck disable=SC2317
 sanitize() {
     "$sanitizer" --tool "$1" --error-exitcode 1 --target-processes all \
         env "$libraries" "$folder/bin/tpcd" selftest --quiet --backend cuda --set engine.device_timeout=600

@@ -51,11 +51,18 @@ class Commands(OnEmulator):
     def test_a_failed_device_leaves_no_output_file(self):
         self.write("frame.raw", b"".join(frame(1).pages))
         self.emulate("device=none")
-        self.assertIn("cannot use the cuda engine", self.refusal(1, "cluster", "frame.raw", "-o", "out", "--backend", "cuda"))
+        self.assertIn(
+            "cannot use the cuda engine",
+            self.refusal(1, "cluster", "frame.raw", "-o", "out", "--backend", "cuda"),
+        )
 
 
 class FailingDevice(OnEmulator):
-    failures = (("launch", "at find_clusters"), ("kernel", "cudaErrorLaunchFailure"), ("stall", "device_timeout"))
+    failures = (
+        ("launch", "at find_clusters"),
+        ("kernel", "cudaErrorLaunchFailure"),
+        ("stall", "device_timeout"),
+    )
 
     def daemon_that_meets(self, failure, backend):
         self.emulate(f"fail={failure}:{AFTER_THE_FIRST_FRAME}")

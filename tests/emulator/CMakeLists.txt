@@ -18,3 +18,5 @@ foreach(name kernels streams failures defects)
 endforeach()
 target_sources(emulator_defects_test PRIVATE checks/plain_c.c)
 tpcd_emulate_cuda(emulator_defects_test checks/defective_programs.cu)
+# One defect is reported from a signal handler, on the way to abort().
+set_tests_properties(emulator.defects PROPERTIES ENVIRONMENT TSAN_OPTIONS=report_signal_unsafe=0)
