@@ -12,6 +12,7 @@ enum {
     TPCD_RING_LINES = 16,      /* the steps trail the decoder by up to 10 lines */
     TPCD_CANDIDATE_LINES = 8,  /* a bit for each in a byte */
     TPCD_MAX_TILE_BINS = 1024, /* the overlap of two tiles then costs 1.6 % */
+    TPCD_STRETCH_CELLS = 32,   /* a line of the cache */
     TPCD_MAX_LANES = 16,
     TPCD_CLUSTER_SPAN = 5, /* pads, and time bins */
 };
@@ -62,7 +63,7 @@ typedef struct {
     float gains[TPCD_LINE_CELLS];
     tpcd_waiting_peaks waiting;
     tpcd_cell_list candidates[TPCD_CANDIDATE_LINES], peaks[TPCD_CANDIDATE_LINES];
-    bool line_has_samples[TPCD_RING_LINES];
+    uint64_t touched[TPCD_RING_LINES]; /* a bit for each stretch of a line that may have samples */
 
     /* The results. */
     tpcd_line_activity activity;
@@ -86,8 +87,10 @@ extern const tpcd_cpu_kernels tpcd_kernels_portable, tpcd_kernels_avx2;
  * there already. Clusters are found almost in order, so the way is short. */
 static inline bool tpcd_settle_last(tpcd_cluster *clusters, size_t count)
 {
-    tpcd_cluster last = clusters[count - 1];
     size_t place = count - 1;
+    if (place == 0 || tpcd_cluster_time(&clusters[place - 1]) < tpcd_cluster_time(&clusters[place]))
+        return false;
+    tpcd_cluster last = clusters[place];
     for (; place > 0 && tpcd_cluster_before(&last, &clusters[place - 1]); place--)
         clusters[place] = clusters[place - 1];
     clusters[place] = last;

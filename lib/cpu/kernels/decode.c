@@ -6,6 +6,7 @@
 
 enum { SPARE = 2 * LANES }; /* vector stores pass the end of a list */
 
+/* NOLINTBEGIN(clang-analyzer-core.uninitialized.*): the page check has counted what fills these */
 typedef struct {
     alignas(64) uint16_t cells[TPCD_MAX_BLOCK_SAMPLES + SPARE];
     alignas(64) int16_t values[TPCD_MAX_BLOCK_SAMPLES + SPARE];
@@ -17,8 +18,23 @@ TPCD_INLINE void unpack_samples(const uint8_t *packed, uint32_t count, uint32_t 
         store_eight(values + i, unpack_eight(packed, bits));
 }
 
+/* A line that is being filled. Two samples can meet in a cell only if they are of the same FEC. */
+typedef struct {
+    int16_t *cells;
+    uint64_t touched;
+    uint32_t fecs;       /* a bit for each that has come */
+    uint32_t fecs_again; /* and for each that has come twice */
+} open_line;
+
+TPCD_INLINE void note_fecs(open_line *line, uint32_t fecs)
+{
+    line->fecs_again |= line->fecs & fecs;
+    line->fecs |= fecs;
+}
+
 /* The last loads pass the block's end, by less than TPCD_DENSE_SPARE_BYTES. */
-static void spread_dense(const tile_pass *pass, const tpcd_block *block, sample_lists *lists)
+TPCD_INLINE void spread_dense(const tile_pass *pass, const tpcd_block *block, sample_lists *lists,
+                              open_line *line)
 {
     const uint64_t each_byte = 0x0101010101010101;
     const tpcd_mask_tables *tables = pass->tables;
@@ -27,6 +43,7 @@ static void spread_dense(const tile_pass *pass, const tpcd_block *block, sample_
     const uint8_t *header = block->bytes + 2;
     for (uint32_t links = block->bytes[0] & TPCD_DENSE_MAX_LINKS; links > 0; links--) {
         tpcd_dense_link link = tpcd_read_dense_link(header);
+        note_fecs(line, 1u << link.fec);
         uint64_t first_group = link.fec * TPCD_GROUPS * each_byte;
         tpcd_store64(groups + count, first_group + tables->set_bits[link.groups & 0xFF]);
         tpcd_store64(groups + count + tpcd_count_bits(link.groups & 0xFF),
@@ -38,10 +55,15 @@ static void spread_dense(const tile_pass *pass, const tpcd_block *block, sample_
 
     const uint16_t *channel_cell = pass->layout->channel_cell;
     uint16_t *cells = lists->cells;
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t mask = masks[i];
-        pick_words(cells, channel_cell + 8 * (size_t)groups[i], mask, tables);
-        cells += tpcd_count_bits(mask);
+    tpcd_store32(groups + count, 0); /* fills the last four with groups that have no channel */
+    tpcd_store32(masks + count, 0);
+    for (size_t i = 0; i < count; i += 4) {
+        UNROLLED
+        for (size_t j = i; j < i + 4; j++) {
+            uint64_t mask = masks[j];
+            pick_words(cells, channel_cell + 8 * (size_t)groups[j], (uint32_t)mask, tables);
+            cells += tpcd_count_bits64(mask);
+        }
     }
     if (block->kind == TPCD_BLOCK_DENSE_12)
         unpack_samples(header, block->samples, 12, lists->values);
@@ -101,14 +123,12 @@ static void scale_samples(const tile_pass *pass, const tpcd_block *block, sample
 {
     if (!pass->tile->gains) {
         uint32_t shift = tpcd_block_charge_shift(block->kind) + 1;
-        for (uint32_t i = 0; i < block->samples; i += 8)
+        for (uint32_t i = 0, count = block->samples; i < count; i += 8)
             store_eight(lists->values + i, load_eight(lists->values + i) << shift | 1);
         return;
     }
     float unit = tpcd_block_charge(block->kind, 1);
     for (uint32_t i = 0; i < block->samples; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the check counted these samples
-         */
         float gain = pass->workspace->gains[lists->cells[i]];
         lists->values[i] =
             (int16_t)tpcd_cell_value(tpcd_corrected_charge((float)lists->values[i] * unit, gain));
@@ -126,41 +146,78 @@ static void spread_digits(const tile_pass *pass, const tpcd_block *block, sample
     }
 }
 
-/* Returns the number of samples that it overwrote. */
-static uint32_t decode_block(const tile_pass *pass, const tpcd_block *block, int16_t *line)
+/* Writes four samples at a time. The list is filled up with writes of 0 to the line's margin. */
+TPCD_INLINE void write_samples(sample_lists *lists, uint32_t count, int16_t *line)
 {
-    sample_lists lists;
-    if (block->kind == TPCD_BLOCK_DENSE_12 || block->kind == TPCD_BLOCK_DENSE_10)
-        spread_dense(pass, block, &lists);
-    else if (block->kind == TPCD_BLOCK_LINK)
-        spread_link(pass, block, &lists);
-    else if (block->kind == TPCD_BLOCK_ROWS_12)
-        spread_rows(pass, block, 12, &lists);
-    else if (block->kind == TPCD_BLOCK_ROWS_10)
-        spread_rows(pass, block, 10, &lists);
-    else
-        spread_digits(pass, block, &lists);
-    if (block->kind != TPCD_BLOCK_DIGITS)
-        scale_samples(pass, block, &lists);
+    store_eight(lists->cells + count, (eight_words){0});
+    store_eight(lists->values + count, (eight_words){0});
+    for (size_t i = 0; i < count; i += 4) {
+        UNROLLED
+        for (size_t j = i; j < i + 4; j++)
+            line[lists->cells[j]] = lists->values[j];
+    }
+}
 
+/* Returns the number of samples that it overwrote. */
+static uint32_t overwrite_samples(const sample_lists *lists, uint32_t count, int16_t *line)
+{
     uint32_t duplicates = 0;
-    for (uint32_t i = 0, count = block->samples; i < count; i++) {
-        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.ArraySubscript): the check counted these samples
-         */
-        duplicates += line[lists.cells[i]] != 0;
-        line[lists.cells[i]] = lists.values[i];
+    for (uint32_t i = 0; i < count; i++) {
+        duplicates += line[lists->cells[i]] != 0;
+        line[lists->cells[i]] = lists->values[i];
     }
     return duplicates;
 }
 
+/* In pp most of a line stays empty, and is then neither searched nor cleared. After a long block, finding out
+ * which part would cost more than it saves. */
+TPCD_INLINE uint64_t stretches_of(const tile_pass *pass, const sample_lists *lists, uint32_t count)
+{
+    enum { LONG_BLOCK_SAMPLES = 48 };
+    if (count > LONG_BLOCK_SAMPLES)
+        return ((uint64_t)1 << TPCD_DIVIDE_UP(pass->layout->end, TPCD_STRETCH_CELLS)) - 1;
+    uint64_t stretches = 0;
+    for (uint32_t i = 0; i < count; i++)
+        stretches |= (uint64_t)1 << lists->cells[i] / TPCD_STRETCH_CELLS;
+    return stretches;
+}
+
+/* Returns the number of duplicates. */
+TPCD_INLINE uint32_t decode_block(const tile_pass *pass, const tpcd_block *block, open_line *line)
+{
+    sample_lists lists;
+    if (block->kind == TPCD_BLOCK_DENSE_12 || block->kind == TPCD_BLOCK_DENSE_10) {
+        spread_dense(pass, block, &lists, line);
+    } else if (block->kind == TPCD_BLOCK_LINK) {
+        note_fecs(line, 1u << block->bytes[TPCD_LINK_FEC]);
+        spread_link(pass, block, &lists);
+    } else {
+        line->fecs_again = UINT32_MAX; /* rows and digits do not say which FECs they are of */
+        if (block->kind == TPCD_BLOCK_ROWS_12)
+            spread_rows(pass, block, 12, &lists);
+        else if (block->kind == TPCD_BLOCK_ROWS_10)
+            spread_rows(pass, block, 10, &lists);
+        else
+            spread_digits(pass, block, &lists);
+    }
+    if (block->kind != TPCD_BLOCK_DIGITS)
+        scale_samples(pass, block, &lists);
+
+    line->touched |= stretches_of(pass, &lists, block->samples);
+    if (line->fecs_again)
+        return overwrite_samples(&lists, block->samples, line->cells);
+    write_samples(&lists, block->samples, line->cells);
+    return 0;
+}
+
+/* NOLINTEND(clang-analyzer-core.uninitialized.*) */
+
 void decode_line(tile_pass *pass, int32_t time)
 {
     tpcd_workspace *workspace = pass->workspace;
-    int16_t *line = line_at(workspace, time);
-    bool *has_samples = &workspace->line_has_samples[(uint32_t)time % TPCD_RING_LINES];
-    if (*has_samples)
-        memset(line, 0, sizeof workspace->lines[0]);
-    *has_samples = false;
+    open_line line = {.cells = line_at(workspace, time)};
+    for (uint64_t left = *touched_at(workspace, time); left; left &= left - 1)
+        memset(line.cells + lowest_stretch(left), 0, TPCD_STRETCH_CELLS * sizeof *line.cells);
 
     bool is_own = time >= pass->tile->start && time < pass->tile->end; /* else another tile counts it */
     for (uint32_t endpoint = 0; endpoint < 2; endpoint++) {
@@ -169,12 +226,12 @@ void decode_line(tile_pass *pass, int32_t time)
             if (end - block > 2)
                 for (uint32_t at = 0; at < 256; at += 64)
                     __builtin_prefetch(block[2].bytes + at);
-            uint32_t duplicates = decode_block(pass, block, line);
+            uint32_t duplicates = decode_block(pass, block, &line);
             workspace->duplicates[endpoint] += is_own ? duplicates : 0;
-            *has_samples = true;
         }
         pass->next_block[endpoint] = block;
     }
+    *touched_at(workspace, time) = line.touched;
 }
 
 tile_pass begin_pass(tpcd_workspace *workspace, const tpcd_tile *tile, int32_t start, int32_t end)

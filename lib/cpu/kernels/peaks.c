@@ -10,7 +10,7 @@ enum { CANDIDATE_LAG = 1, PEAK_LAG = 4, CLUSTER_LAG = TPCD_TIME_REACH };
 /* The vectors of a line that have a cell which is a maximum in time: few, even in Pb-Pb. */
 typedef struct {
     uint32_t count;
-    uint32_t cells[TPCD_LINE_CELLS / LANES], lanes[TPCD_LINE_CELLS / LANES];
+    uint32_t cells[TPCD_LINE_CELLS / LANES + 1], lanes[TPCD_LINE_CELLS / LANES + 1];
 } vector_list;
 
 static void find_maxima_in_time(const tile_pass *pass, int32_t time, vector_list *vectors)
@@ -18,16 +18,20 @@ static void find_maxima_in_time(const tile_pass *pass, int32_t time, vector_list
     tpcd_workspace *workspace = pass->workspace;
     const int16_t *before = line_at(workspace, time - 1), *line = line_at(workspace, time),
                   *after = line_at(workspace, time + 1);
-    uint32_t count = 0;
-    for (uint32_t cell = TPCD_LINE_MARGIN, end = pass->layout->end; cell < end; cell += LANES) {
-        words value = load_words(line + cell);
-        words to_exceed = larger(load_words(after + cell), load_words(workspace->candidate_floor + cell));
-        uint32_t lanes = lane_bits((value > to_exceed) & ~(load_words(before + cell) > value));
-        vectors->cells[count] = cell;
-        vectors->lanes[count] = lanes;
-        count += lanes != 0;
+    size_t count = 0;
+    for (uint64_t left = *touched_at(workspace, time); left; left &= left - 1) {
+        UNROLLED
+        for (size_t i = 0; i < TPCD_STRETCH_CELLS; i += LANES) {
+            size_t cell = lowest_stretch(left) + i;
+            words value = load_words(line + cell);
+            words to_exceed = larger(load_words(after + cell), load_words(workspace->candidate_floor + cell));
+            uint32_t lanes = lane_bits((value > to_exceed) & ~(load_words(before + cell) > value));
+            vectors->cells[count] = (uint32_t)cell;
+            vectors->lanes[count] = lanes;
+            count += lanes != 0;
+        }
     }
-    vectors->count = count;
+    vectors->count = (uint32_t)count;
 }
 
 TPCD_INLINE words largest_of_three(const int16_t *const lines[3], uint32_t cell)
@@ -41,13 +45,8 @@ static void find_candidates(const tile_pass *pass, int32_t time)
     tpcd_workspace *workspace = pass->workspace;
     tpcd_cell_list *list = list_at(workspace->candidates, time);
     uint8_t own_bit = (uint8_t)(1u << (uint32_t)time % TPCD_CANDIDATE_LINES);
-    for (uint32_t cell = 0; list->count > 0 && cell < TPCD_LINE_CELLS; cell += VECTOR_BYTES)
-        store_words(workspace->candidate_history + cell,
-                    load_words(workspace->candidate_history + cell) & (int16_t) ~(own_bit * 0x0101));
-    list->count = 0;
-    if (!workspace->line_has_samples[(uint32_t)time % TPCD_RING_LINES])
-        return;
-
+    for (uint32_t i = 0, count = list->count; i < count; i++) /* those of eight lines ago */
+        workspace->candidate_history[list->cells[i]] ^= own_bit;
     vector_list vectors;
     find_maxima_in_time(pass, time, &vectors);
     const int16_t *const lines[3] = {line_at(workspace, time - 1), line_at(workspace, time),
@@ -145,7 +144,7 @@ static void claim_cells(const tile_pass *pass, int32_t time, const claim_tables 
 {
     tpcd_workspace *workspace = pass->workspace;
     const tpcd_cell_list *peaks = list_at(workspace->peaks, time);
-    memset(claims_at(workspace, time + 2), 0, sizeof workspace->claims[0]);
+    clear_vectors(claims_at(workspace, time + 2), sizeof workspace->claims[0]);
     for (uint32_t i = 0, count = peaks->count; i < count; i++) {
         size_t cell = peaks->cells[i];
         uint64_t limits = tpcd_load64((const uint8_t *)(workspace->least_bridge + cell - 1));

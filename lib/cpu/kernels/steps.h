@@ -23,6 +23,18 @@ TPCD_INLINE int16_t *line_at(tpcd_workspace *workspace, int32_t time)
     return workspace->lines[(uint32_t)time % TPCD_RING_LINES];
 }
 
+TPCD_INLINE uint64_t *touched_at(tpcd_workspace *workspace, int32_t time)
+{
+    static_assert(TPCD_LINE_CELLS <= 64 * TPCD_STRETCH_CELLS, "a line's stretches fit one word");
+    return &workspace->touched[(uint32_t)time % TPCD_RING_LINES];
+}
+
+/* The first cell of the lowest stretch. */
+TPCD_INLINE size_t lowest_stretch(uint64_t stretches)
+{
+    return TPCD_STRETCH_CELLS * (size_t)__builtin_ctzll(stretches);
+}
+
 TPCD_INLINE uint8_t *claims_at(tpcd_workspace *workspace, int32_t time)
 {
     return workspace->claims[(uint32_t)time % TPCD_RING_LINES];

@@ -35,6 +35,18 @@ TPCD_INLINE void store_words(void *to, words vector)
     memcpy(to, &vector, sizeof vector);
 }
 
+/* Clears a few kilobytes, a multiple of four vectors. For that size memset spends too long on starting. */
+TPCD_INLINE void clear_vectors(void *start, size_t size)
+{
+    words zero = {0};
+    __asm__("" : "+m"(zero)); /* or the compiler turns the loop into memset */
+    for (uint8_t *at = start; at < (uint8_t *)start + size; at += 4 * VECTOR_BYTES) {
+        UNROLLED
+        for (size_t i = 0; i < 4; i++)
+            store_words(at + i * VECTOR_BYTES, zero);
+    }
+}
+
 TPCD_INLINE eight_words load_eight(const void *from)
 {
     eight_words vector;
