@@ -6,8 +6,10 @@
 #pragma once
 
 #include "kernels/tile.cuh"
+#include "kernels/warp.cuh"
 
 #include "clustering/rules.h"
+#include "pages/block_check.h"
 
 /* A sample's claim to its cell: its block's index, its own index in the block, and its value. */
 typedef unsigned long long contest_entry;
@@ -52,57 +54,92 @@ TPCD_DEVICE void put_stored(line_writer *writer, uint32_t kind, uint32_t sample,
     put_charge(writer, sample, cell, charge);
 }
 
-/* The sum of `count` over the lower lanes of this half of the warp, all of which must call it. */
-TPCD_DEVICE uint32_t sum_before(uint32_t count, uint32_t lane)
+/* One link of a dense block, with its mask spread out to all 80 channels. All zero is one without samples. */
+typedef struct {
+    uint32_t masks[3];
+    uint32_t fec, kind;
+    const uint8_t *samples; /* of the whole block */
+} lane_link;
+
+/* Every lane walks all headers, to find both its own and the samples after them. */
+TPCD_DEVICE lane_link read_own_link(const tpcd_block *block, uint32_t lane)
 {
-    unsigned half = 0xFFFFu << (threadIdx.x & HALF_WARP_LANES);
-    uint32_t sum = count;
-    TPCD_UNROLLED
-    for (uint32_t distance = 1; distance < HALF_WARP_LANES; distance *= 2) {
-        uint32_t lower = __shfl_up_sync(half, sum, distance, HALF_WARP_LANES);
-        sum += lane >= distance ? lower : 0;
+    lane_link own = {{0, 0, 0}, 0, block->kind, block->bytes + 2};
+    const uint8_t *header = NULL;
+    for (uint32_t i = 0, links = block->bytes[0] & TPCD_DENSE_MAX_LINKS; i < links; i++) {
+        header = i == lane ? own.samples : header;
+        own.samples += tpcd_read_dense_link(own.samples).size;
     }
-    return sum - count;
+    if (!header)
+        return own;
+    tpcd_dense_link link = tpcd_read_dense_link(header);
+    const uint8_t *mask = header + link.masks_offset;
+    own.fec = link.fec;
+    TPCD_UNROLLED
+    for (uint32_t group = 0; group < TPCD_GROUPS; group++)
+        if (link.groups >> group & 1)
+            own.masks[group / 4] |= (uint32_t)*mask++ << group % 4 * 8;
+    return own;
 }
 
-TPCD_DEVICE void decode_dense(line_writer *writer, const tpcd_block *block)
+/* The position of the set bit that has `rank` others below it, in three words. */
+TPCD_DEVICE uint32_t select_channel(uint32_t low, uint32_t middle, uint32_t high, uint32_t rank)
 {
-    /* Every lane walks all headers, to find both its own and the samples after them. */
-    const uint8_t *samples = block->bytes + 2, *masks = samples;
-    tpcd_dense_link own = {0, 0, 0, 0};
-    for (uint32_t i = 0, links = block->bytes[0] & TPCD_DENSE_MAX_LINKS; i < links; i++) {
-        tpcd_dense_link link = tpcd_read_dense_link(samples);
-        if (i == writer->lane) {
-            own = link;
-            masks = samples + link.masks_offset;
-        }
-        samples += link.size;
-    }
-    uint32_t count = 0;
-    for (uint32_t i = 0; i < own.size - own.masks_offset; i++)
-        count += tpcd_count_bits(masks[i]);
+    uint32_t in_low = tpcd_count_bits(low), in_two = in_low + tpcd_count_bits(middle);
+    uint32_t bits = rank < in_low ? low : rank < in_two ? middle : high;
+    uint32_t first = rank < in_low ? 0 : rank < in_two ? 32 : 64, position = 0;
+    rank -= rank < in_low ? 0 : rank < in_two ? in_low : in_two;
+    TPCD_UNROLLED
+    for (uint32_t step = 16; step > 0; step /= 2)
+        position += tpcd_count_bits(bits << (32 - step - position)) <= rank ? step : 0;
+    return first + position;
+}
 
-    const uint16_t *link_cells = writer->place->layout->channel_cell + own.fec * TPCD_FEC_CHANNELS;
-    uint32_t sample = sum_before(count, writer->lane), bits = tpcd_block_sample_bits(block->kind);
-    uint32_t channels = 0, first_channel = 0;
-    /* One loop over samples, not one within another over groups, keeps the lanes together for longer. */
-    for (uint32_t end = sample + count; sample < end; sample++, channels &= channels - 1) {
-        for (; channels == 0; own.groups &= own.groups - 1) {
-            channels = *masks++;
-            first_channel = 8 * tpcd_lowest_bit(own.groups);
+/* Called by a warp whose halves hold the links of up to two blocks. Links differ widely in their number of
+ * samples, so from here on a lane takes a sample, and finds its link among the lanes by bisection. */
+TPCD_DEVICE void decode_dense(line_writer *writer, const lane_link *own)
+{
+    uint32_t count =
+        tpcd_count_bits(own->masks[0]) + tpcd_count_bits(own->masks[1]) + tpcd_count_bits(own->masks[2]);
+    uint32_t first = sum_of_lower_lanes(count), total = __shfl_sync(ALL_LANES, first + count, WARP_LANES - 1);
+    uint32_t upper_first = __shfl_sync(ALL_LANES, first, HALF_WARP_LANES);
+    uint32_t high_and_more = own->masks[2] | own->fec << 16 | own->kind << 24;
+    const uint8_t *lower_samples = pointer_of_lane(own->samples, 0),
+                  *upper_samples = pointer_of_lane(own->samples, HALF_WARP_LANES);
+    if (writer->contest) /* then only one half has a block */
+        writer->block = __shfl_sync(ALL_LANES, writer->block, upper_first ? 0 : HALF_WARP_LANES);
+
+    for (uint32_t start = 0; start < total; start += WARP_LANES) {
+        uint32_t index = start + threadIdx.x % WARP_LANES, link = 0, link_first = 0;
+        TPCD_UNROLLED
+        for (uint32_t step = HALF_WARP_LANES; step > 0; step /= 2) {
+            uint32_t later_first = __shfl_sync(ALL_LANES, first, link + step);
+            link += later_first <= index ? step : 0;
+            link_first = later_first <= index ? later_first : link_first;
         }
-        put_stored(writer, block->kind, sample, link_cells[first_channel + tpcd_lowest_bit(channels)],
-                   tpcd_packed_sample(samples, sample, bits));
+        uint32_t low = __shfl_sync(ALL_LANES, own->masks[0], link),
+                 middle = __shfl_sync(ALL_LANES, own->masks[1], link);
+        uint32_t more = __shfl_sync(ALL_LANES, high_and_more, link), kind = more >> 24;
+        if (index >= total)
+            continue;
+        uint32_t channel = (more >> 16 & 0xFF) * TPCD_FEC_CHANNELS +
+                           select_channel(low, middle, more & 0xFFFF, index - link_first);
+        bool is_upper = index >= upper_first;
+        uint32_t sample = is_upper ? index - upper_first : index;
+        put_stored(writer, kind, sample, writer->place->layout->channel_cell[channel],
+                   tpcd_packed_sample(is_upper ? upper_samples : lower_samples, sample,
+                                      tpcd_block_sample_bits(kind)));
     }
 }
 
 /* A block of format 3 is a single link, so each lane takes a group of its channels. */
 TPCD_DEVICE void decode_link(line_writer *writer, const tpcd_block *block)
 {
-    uint32_t channels = writer->lane < TPCD_GROUPS ? block->bytes[writer->lane] : 0;
+    if (writer->lane >= TPCD_GROUPS)
+        return;
     uint32_t first_channel = block->bytes[TPCD_LINK_FEC] * TPCD_FEC_CHANNELS + 8 * writer->lane;
-    for (uint32_t sample = sum_before(tpcd_count_bits(channels), writer->lane); channels;
-         channels &= channels - 1, sample++)
+    uint32_t sample = tpcd_count_channels(block->bytes, writer->lane);
+    for (uint32_t channels = block->bytes[writer->lane]; channels; channels &= channels - 1, sample++)
         put_stored(writer, block->kind, sample,
                    writer->place->layout->channel_cell[first_channel + tpcd_lowest_bit(channels)],
                    tpcd_link_sample(block->bytes + TPCD_LINK_HEADER_BYTES, sample));
@@ -138,65 +175,69 @@ TPCD_DEVICE void decode_digits(line_writer *writer, const tpcd_block *block)
     }
 }
 
-/* Called by half a warp. Returns how many of this lane's samples met another. */
-TPCD_DEVICE uint32_t decode_endpoint(const device_batch *batch, const tile *place, int32_t time,
-                                     uint16_t *cells, contest_entry *contest)
+/* Called by a warp; the halves for which `takes_part` holds decode their endpoints. Returns how many of this
+ * lane's samples met another. */
+TPCD_DEVICE uint32_t decode_endpoints(const device_batch *batch, const tile *place, int32_t time,
+                                      bool takes_part, uint16_t *cells, contest_entry *contest)
 {
     line_writer writer = {batch, place, cells, contest, threadIdx.x % HALF_WARP_LANES, 0, 0};
     uint32_t endpoint = 2 * place->region + threadIdx.x / HALF_WARP_LANES % 2;
-    for (uint32_t link = batch->first_block[endpoint * batch->bins + time]; link;) {
-        writer.block = link - 1;
-        tpcd_block block = batch->blocks[writer.block];
-        link = batch->next_block[writer.block];
-        if (block.kind == TPCD_BLOCK_DENSE_12 || block.kind == TPCD_BLOCK_DENSE_10)
-            decode_dense(&writer, &block);
-        else if (block.kind == TPCD_BLOCK_LINK)
-            decode_link(&writer, &block);
-        else if (block.kind == TPCD_BLOCK_DIGITS)
-            decode_digits(&writer, &block);
-        else
-            decode_rows(&writer, &block);
+    uint32_t next = takes_part ? batch->first_block[endpoint * batch->bins + time] : 0;
+    while (__any_sync(ALL_LANES, next != 0)) {
+        lane_link own = {};
+        if (next != 0) {
+            writer.block = next - 1;
+            tpcd_block block = batch->blocks[writer.block];
+            next = batch->next_block[writer.block];
+            if (block.kind == TPCD_BLOCK_DENSE_12 || block.kind == TPCD_BLOCK_DENSE_10)
+                own = read_own_link(&block, writer.lane);
+            else if (block.kind == TPCD_BLOCK_LINK)
+                decode_link(&writer, &block);
+            else if (block.kind == TPCD_BLOCK_DIGITS)
+                decode_digits(&writer, &block);
+            else
+                decode_rows(&writer, &block);
+        }
+        if (__any_sync(ALL_LANES, own.samples != NULL))
+            decode_dense(&writer, &own);
     }
     return writer.collisions;
 }
 
-/* Called by a warp. The endpoints take turns, so that a duplicate counts for the endpoint of the later
- * sample. */
-TPCD_DEVICE uint32_t decode_by_contest(const device_batch *batch, const tile *place, int32_t time,
-                                       uint16_t *cells, contest_entry *contest)
+/* Called by a warp. The endpoints take turns, so that a duplicate counts for that of the later sample. */
+TPCD_DEVICE void decode_by_contest(const device_batch *batch, const tile *place, int32_t time,
+                                   uint16_t *cells, contest_entry *contest, bool counts_duplicates)
 {
-    uint32_t lane = threadIdx.x % WARP_LANES, duplicates = 0;
+    uint32_t lane = threadIdx.x % WARP_LANES;
     for (uint32_t cell = lane; cell < TPCD_LINE_CELLS; cell += WARP_LANES)
         contest[cell] = 0;
     for (uint32_t half = 0; half < 2; half++) {
         __syncwarp(ALL_LANES);
-        if (lane / HALF_WARP_LANES == half)
-            duplicates = decode_endpoint(batch, place, time, cells, contest);
+        uint32_t duplicates =
+            decode_endpoints(batch, place, time, lane / HALF_WARP_LANES == half, cells, contest);
+        if (counts_duplicates && duplicates > 0)
+            atomicAdd(&batch->summary->findings.duplicates[2 * place->region + half], duplicates);
     }
     __syncwarp(ALL_LANES);
     for (uint32_t cell = lane; cell < TPCD_LINE_CELLS; cell += WARP_LANES)
         cells[cell] = (uint16_t)contest[cell];
-    return duplicates;
 }
 
 /* Called by the whole thread block, and a barrier for it. Each warp fills its own line, `cells`, which is
- * zero, with the bin `time` if that is before `end`. Returns this lane's share of its endpoint's duplicates.
- */
-TPCD_DEVICE uint32_t decode_lines(const device_batch *batch, const tile *place, int32_t time, int32_t end,
-                                  uint16_t *cells, contest_entry *contest)
+ * zero, with the bin `time` if that is before `end`. */
+TPCD_DEVICE void decode_lines(const device_batch *batch, const tile *place, int32_t time, int32_t end,
+                              uint16_t *cells, contest_entry *contest, bool counts_duplicates)
 {
     bool exists = time >= 0 && time < end && time < (int32_t)batch->bins;
-    bool has_collided = exists && decode_endpoint(batch, place, time, cells, NULL) > 0;
+    bool has_collided = exists && decode_endpoints(batch, place, time, true, cells, NULL) > 0;
     if (!__syncthreads_or(has_collided))
-        return 0;
+        return;
 
     /* There is room for one contest at a time. */
-    uint32_t duplicates = 0;
     has_collided = __any_sync(ALL_LANES, has_collided);
     for (uint32_t warp = 0; warp < blockDim.x / WARP_LANES; warp++) {
         if (has_collided && warp == threadIdx.x / WARP_LANES)
-            duplicates = decode_by_contest(batch, place, time, cells, contest);
+            decode_by_contest(batch, place, time, cells, contest, counts_duplicates);
         __syncthreads();
     }
-    return duplicates;
 }

@@ -105,12 +105,9 @@ static __global__ void __launch_bounds__(MOST_STEP_LINES *WARP_LANES)
             header->candidate_count = header->peak_count = 0;
         __syncthreads();
         int32_t time = first + (int32_t)warp;
-        uint32_t duplicates = decode_lines(&batch, &place, time, end, lines[DECODE_LINE + warp].cells,
-                                           (contest_entry *)end_of_lines);
-        if (duplicates > 0 && time >= place.start && time < place.end) /* else another tile counts them */
-            atomicAdd(
-                &batch.summary->findings.duplicates[2 * place.region + threadIdx.x / HALF_WARP_LANES % 2],
-                duplicates);
+        bool is_own = time >= place.start && time < place.end; /* else another tile counts its duplicates */
+        decode_lines(&batch, &place, time, end, lines[DECODE_LINE + warp].cells,
+                     (contest_entry *)end_of_lines, is_own);
         run_steps(&batch, &place, first - DECODE_LINE, header, lines, (uint16_t *)end_of_lines);
         __syncthreads();
         slide_window(lines, step_lines);

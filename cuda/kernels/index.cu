@@ -1,12 +1,13 @@
 /* Checks the input, and files each block under its endpoint and time bin.
  *
  * A page's headers can only be walked one after the other, so a page gets one thread, which runs the same
- * check as the CPU. Few threads are then busy, and the kernels of other streams fill the device meanwhile. */
+ * check as the CPU. The threads of a warp wait for each other's branches and cache misses, and a sector has
+ * few pages. So only one lane in PAGE_LANES takes a page, which spreads them over more warps. */
 #include "kernels/kernels.cuh"
 
 #include "pages/page_check.h"
 
-enum { PAGE_THREADS = 32, DIGIT_THREADS = 256 };
+enum { PAGE_LANES = 8, PAGE_THREADS = 64, DIGIT_THREADS = 256 };
 
 TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32_t index, tpcd_block block)
 {
@@ -19,8 +20,8 @@ TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32
 
 static __global__ void __launch_bounds__(PAGE_THREADS) check_pages(const __grid_constant__ device_batch batch)
 {
-    uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index >= batch.page_count)
+    uint32_t index = blockIdx.x * (PAGE_THREADS / PAGE_LANES) + threadIdx.x / PAGE_LANES;
+    if (threadIdx.x % PAGE_LANES != 0 || index >= batch.page_count)
         return;
     const tpcd_packed_page *table = (const tpcd_packed_page *)batch.input;
     tpcd_packed_page entry = table[index];
@@ -69,8 +70,8 @@ static __global__ void __launch_bounds__(DIGIT_THREADS)
 void tpcd_launch_check_pages(const device_batch *batch, const launch_shapes *, cudaStream_t stream)
 {
     if (batch->page_count > 0)
-        TPCD_LAUNCH(check_pages, TPCD_DIVIDE_UP(batch->page_count, PAGE_THREADS), PAGE_THREADS, 0, stream,
-                    *batch);
+        TPCD_LAUNCH(check_pages, TPCD_DIVIDE_UP(batch->page_count, PAGE_THREADS / PAGE_LANES), PAGE_THREADS,
+                    0, stream, *batch);
 }
 
 void tpcd_launch_index_digits(const device_batch *batch, const launch_shapes *, cudaStream_t stream)

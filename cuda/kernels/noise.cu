@@ -16,6 +16,7 @@ static_assert(THREAD_CELLS * NOISE_THREADS == TPCD_LINE_CELLS &&
 typedef struct alignas(16) {
     uint16_t lines[NOISE_LINES][TPCD_LINE_CELLS];
     contest_entry contest[TPCD_LINE_CELLS];
+    tpcd_pad_activity activities[THREAD_CELLS][NOISE_THREADS]; /* the decoder leaves no registers for them */
 } noise_memory;
 
 /* The activity of a pad from a bit for each of `bins` time bins, fewer than 32. */
@@ -50,8 +51,7 @@ TPCD_DEVICE void judge_pad(const device_batch *batch, const tile *place, uint32_
 }
 
 /* Adds the first `bins` lines to the activities of this thread's cells, and clears those cells. */
-TPCD_DEVICE void take_in_lines(noise_memory *memory, uint32_t bins,
-                               tpcd_pad_activity activities[THREAD_CELLS])
+TPCD_DEVICE void take_in_lines(noise_memory *memory, uint32_t bins)
 {
     uint32_t busy[THREAD_CELLS] = {0}, largest[THREAD_CELLS] = {0};
     TPCD_UNROLLED
@@ -68,7 +68,7 @@ TPCD_DEVICE void take_in_lines(noise_memory *memory, uint32_t bins,
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++) {
         tpcd_pad_activity next = activity_of(busy[i], bins, largest[i]);
-        tpcd_extend_activity(&activities[i], &next);
+        tpcd_extend_activity(&memory->activities[i][threadIdx.x], &next);
     }
 }
 
@@ -82,25 +82,26 @@ static __global__ void __launch_bounds__(NOISE_THREADS, 2)
     for (uint32_t line = 0; line < NOISE_LINES && busy.start < busy.end; line++)
         ((uint2 *)memory->lines[line])[threadIdx.x] = make_uint2(0, 0);
 
-    tpcd_pad_activity activities[THREAD_CELLS];
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++)
-        activities[i] = idle_for(busy.start - place.start);
+        memory->activities[i][threadIdx.x] = idle_for(busy.start - place.start);
     uint32_t warp = threadIdx.x / WARP_LANES;
     for (int32_t start = busy.start; start < busy.end; start += NOISE_LINES) {
         __syncthreads();
-        decode_lines(&batch, &busy, start + (int32_t)warp, busy.end, memory->lines[warp], memory->contest);
-        take_in_lines(memory, min(busy.end - start, (int32_t)NOISE_LINES), activities);
+        decode_lines(&batch, &busy, start + (int32_t)warp, busy.end, memory->lines[warp], memory->contest,
+                     false);
+        take_in_lines(memory, min(busy.end - start, (int32_t)NOISE_LINES));
     }
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++) {
         uint32_t cell = THREAD_CELLS * threadIdx.x + i;
-        tpcd_pad_activity rest = idle_for(place.end - busy.end);
-        tpcd_extend_activity(&activities[i], &rest);
+        tpcd_pad_activity activity = memory->activities[i][threadIdx.x],
+                          rest = idle_for(place.end - busy.end);
+        tpcd_extend_activity(&activity, &rest);
         if (batch.noise_tiles.parts == 1)
-            judge_pad(&batch, &place, cell, &activities[i]);
+            judge_pad(&batch, &place, cell, &activity);
         else
-            batch.activities[(size_t)blockIdx.x * TPCD_LINE_CELLS + cell] = activities[i];
+            batch.activities[(size_t)blockIdx.x * TPCD_LINE_CELLS + cell] = activity;
     }
 }
 

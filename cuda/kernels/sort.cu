@@ -1,6 +1,7 @@
 /* Puts the clusters in their final order. A scan gives each bucket its place in its row; then each cluster
  * counts those of its bucket that come before it, and goes straight to its place. */
 #include "kernels/kernels.cuh"
+#include "kernels/warp.cuh"
 
 enum { SCAN_THREADS = 256, GATHER_THREADS = 256, GATHER_BLOCKS_EACH = 8 /* on a multiprocessor */ };
 
@@ -8,18 +9,13 @@ enum { SCAN_THREADS = 256, GATHER_THREADS = 256, GATHER_BLOCKS_EACH = 8 /* on a 
 TPCD_DEVICE uint32_t sum_of_lower_threads(uint32_t value)
 {
     __shared__ uint32_t warp_sums[WARP_LANES];
-    uint32_t lane = threadIdx.x % WARP_LANES, warp = threadIdx.x / WARP_LANES, sum = value;
-    TPCD_UNROLLED
-    for (uint32_t distance = 1; distance < WARP_LANES; distance *= 2) {
-        uint32_t lower = __shfl_up_sync(ALL_LANES, sum, distance);
-        sum += lane >= distance ? lower : 0;
-    }
-    if (lane == WARP_LANES - 1)
-        warp_sums[warp] = sum;
+    uint32_t warp = threadIdx.x / WARP_LANES, sum = sum_of_lower_lanes(value);
+    if (threadIdx.x % WARP_LANES == WARP_LANES - 1)
+        warp_sums[warp] = sum + value;
     __syncthreads();
     for (uint32_t lower = 0; lower < warp; lower++)
         sum += warp_sums[lower];
-    return sum - value;
+    return sum;
 }
 
 /* A block for each row, and a thread for each stretch of its buckets. */
