@@ -30,3 +30,14 @@ bool tpcd_bytes_append(tpcd_bytes *array, const void *bytes, size_t size)
     array->count += size;
     return true;
 }
+
+bool tpcd_align_span(tpcd_span *span, size_t alignment, void **copy)
+{
+    if (span->size == 0 || (uintptr_t)span->bytes % alignment == 0)
+        return true;
+    *copy = malloc(span->size);
+    if (!*copy)
+        return false;
+    span->bytes = memcpy(*copy, span->bytes, span->size);
+    return true;
+}

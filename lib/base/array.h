@@ -1,7 +1,7 @@
 /* Arrays that grow. All zero is an empty one; free(array.at) releases it. */
 #pragma once
 
-#include "base/portable.h"
+#include "base/bytes.h"
 
 TPCD_BEGIN_C
 
@@ -24,8 +24,13 @@ TPCD_BEGIN_C
 bool tpcd_array_grow(void *address_of_items, size_t *capacity, size_t count, size_t more, size_t item_size);
 
 typedef TPCD_ARRAY(uint8_t) tpcd_bytes;
+typedef TPCD_ARRAY(tpcd_span) tpcd_spans;
 
 /* False if memory ran out. */
 bool tpcd_bytes_append(tpcd_bytes *array, const void *bytes, size_t size);
+
+/* ZeroMQ puts a message at any address. If the span is not aligned, it moves to `*copy`, which the caller
+ * frees. False if memory ran out. */
+bool tpcd_align_span(tpcd_span *span, size_t alignment, void **copy);
 
 TPCD_END_C

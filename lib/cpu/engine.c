@@ -1,6 +1,8 @@
 #include "cpu/engine.h"
 
+#include "cpu/decompression/decompressor.h"
 #include "cpu/sector.h"
+#include "cpu/seeding/seeder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,6 +10,8 @@
 typedef struct {
     tpcd_engine base;
     tpcd_cpu_resources resources;
+    tpcd_cpu_decompressor *decompressor;
+    tpcd_cpu_seeder *seeder;
     uint32_t threads;
 } cpu_engine;
 
@@ -37,9 +41,27 @@ static void emit(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records)
     tpcd_cpu_sector_emit(job, records);
 }
 
+static bool decompress(tpcd_engine *engine, tpcd_job *job)
+{
+    return tpcd_cpu_decompressor_start(((cpu_engine *)engine)->decompressor, job);
+}
+
+static void emit_frame(tpcd_engine *engine, tpcd_job *job)
+{
+    (void)engine;
+    tpcd_cpu_decompressor_emit(job);
+}
+
+static bool seed(tpcd_engine *engine, tpcd_job *job)
+{
+    return tpcd_cpu_seeder_start(((cpu_engine *)engine)->seeder, job);
+}
+
 static void destroy(tpcd_engine *engine)
 {
     cpu_engine *self = (cpu_engine *)engine;
+    tpcd_cpu_decompressor_destroy(&self->decompressor);
+    tpcd_cpu_seeder_destroy(&self->seeder);
     for (uint32_t worker = 0; worker < self->threads; worker++)
         for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
             free(self->resources.workspaces[worker].rows[row].at);
@@ -67,6 +89,9 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
     *self = (cpu_engine){.base = {.name = "cpu",
                                   .find_clusters = find_clusters,
                                   .emit = emit,
+                                  .decompress = decompress,
+                                  .emit_frame = emit_frame,
+                                  .seed = seed,
                                   .allocate = tpcd_host_allocate,
                                   .release = tpcd_host_release,
                                   .destroy = destroy},
@@ -74,5 +99,12 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                          .threads = threads};
     snprintf(self->base.description, sizeof self->base.description, "%s, %u thread%s", kernels->name, threads,
              threads == 1 ? "" : "s");
-    return &self->base;
+    tpcd_isa isa = kernels == &tpcd_kernels_portable ? TPCD_ISA_PORTABLE : TPCD_ISA_AVX2;
+    self->decompressor = tpcd_cpu_decompressor_new(pool, isa);
+    self->seeder = tpcd_cpu_seeder_new(pool, isa);
+    if (self->decompressor && self->seeder)
+        return &self->base;
+    destroy(&self->base);
+    tpcd_error_set(error, "out of memory for the cpu engine");
+    return NULL;
 }

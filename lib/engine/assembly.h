@@ -1,8 +1,9 @@
-/* Takes a frame's sectors through one engine, and assembles their clusters into payloads. A sector is written
- * out as soon as all before it are counted, so the engine holds only a few at a time. */
+/* The stage that finds clusters: it takes a frame's sectors through one engine, and assembles their clusters
+ * in one buffer. A sector is written out as soon as all before it are counted, so the engine holds only a few
+ * at a time. */
 #pragma once
 
-#include "engine/buffer_cache.h"
+#include "engine/stage.h"
 #include "frame/frame_index.h"
 
 typedef enum {
@@ -10,32 +11,25 @@ typedef enum {
     TPCD_SECTOR_COUNTED,
     TPCD_SECTOR_EMITTING,
     TPCD_SECTOR_ENDED
-} tpcd_sector_stage;
+} tpcd_sector_state;
 
 typedef struct {
-    /* Set by the caller, with the rest zero. */
-    tpcd_buffer_cache *cache; /* and with it, the engine */
-    const tpcd_frame_index *index;
-    const tpcd_request *request;
-    uint64_t rank;               /* of the first sector */
-    void (*done)(void *context); /* called once, from any thread; it should be brief */
-    void *context;
+    tpcd_stage stage;
+    const tpcd_frame_index *index; /* set by the caller, with the rest zero */
 
-    /* For the caller, once done. Without TPCD_DONE there is no buffer. */
-    tpcd_outcome outcome;
-    tpcd_error error;
-    tpcd_buffer *buffer;
+    /* For the caller, once done. */
     tpcd_job jobs[TPCD_SECTORS];
+    tpcd_sector_clusters sectors[TPCD_SECTORS]; /* within the limit for a row; records after the closing up */
 
     pthread_mutex_t lock;
-    tpcd_sector_stage stages[TPCD_SECTORS];
+    tpcd_sector_state states[TPCD_SECTORS];
     size_t record_offsets[TPCD_SECTORS];
-    size_t used_bytes;
+    size_t used_bytes, kept_clusters;
     uint32_t placed, emitting; /* sectors */
 } tpcd_assembly;
 
 void tpcd_assembly_start(tpcd_assembly *assembly);
 
-/* Cuts rows that pass the request's limit, writes the count tables, and points the result's spans of clusters
- * into the buffer. The result's tally must have the sectors already. */
-void tpcd_assembly_finish(tpcd_assembly *assembly, tpcd_result *result);
+/* Takes out the records past the request's limit for a row, and returns their number. The buffer is then laid
+ * out as cluster_layout.h says, but for its tables. */
+uint64_t tpcd_assembly_close_up(tpcd_assembly *assembly);

@@ -34,8 +34,8 @@ void tpcd_buffer_cache_close(tpcd_buffer_cache *cache)
     tpcd_buffer_cache_trim(cache);
 }
 
-/* Takes a spare that suits or, failing that, one that is too small and is to be replaced. One that is far too
- * large stays for the next large frame. */
+/* Takes the smallest spare that suits or, failing that, one that is too small and is to be replaced. One that
+ * is far too large stays for the next large frame. */
 static tpcd_buffer *take_spare(tpcd_buffer_cache *cache, size_t size)
 {
     pthread_mutex_lock(&cache->lock);
@@ -43,9 +43,9 @@ static tpcd_buffer *take_spare(tpcd_buffer_cache *cache, size_t size)
     for (tpcd_buffer **place = &cache->spare; *place; place = &(*place)->next) {
         if ((*place)->capacity / LARGEST_WASTE > TPCD_MAX(size, SMALL_BYTES))
             continue;
-        chosen = place;
-        if ((*place)->capacity >= size)
-            break;
+        size_t best = chosen ? (*chosen)->capacity : 0;
+        if (best < size || ((*place)->capacity >= size && (*place)->capacity < best))
+            chosen = place;
     }
     tpcd_buffer *buffer = chosen ? *chosen : NULL;
     if (buffer)

@@ -26,6 +26,10 @@ void tpcd_host_release(tpcd_engine *engine, void *memory, size_t size)
 void tpcd_job_end_out_of_memory(tpcd_job *job)
 {
     job->outcome = TPCD_OUT_OF_MEMORY;
-    tpcd_error_set(&job->error, "out of memory for sector %u", job->batch->sector);
+    if (job->decompression)
+        tpcd_error_set(&job->error, "out of memory for decompression");
+    else
+        tpcd_error_set(&job->error, "out of memory for sector %u",
+                       job->batch ? job->batch->sector : job->seedings->sector);
     job->step_ended(job);
 }

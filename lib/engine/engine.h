@@ -3,19 +3,25 @@
 #pragma once
 
 #include "clustering/cluster.h"
+#include "compression/decompression.h"
 #include "engine/processor.h"
 #include "frame/batch.h"
 
 TPCD_BEGIN_C
 
 /* A job has two steps, because a sector's place in the output depends on the sectors before it. The first
- * yields the counts and keeps the records in the engine; the second writes them out. Whatever else wants the
- * records where they lie comes between the two. */
+ * yields the counts and keeps the records in the engine; the second writes them out. A job that only seeds
+ * has one. */
 typedef struct tpcd_job {
-    const tpcd_batch *batch;
+    const tpcd_batch *batch; /* to find the clusters of */
     const tpcd_cluster_settings *settings;
-    uint64_t
-        rank; /* lower is more urgent. A job's second step waits only for jobs that were started earlier */
+    tpcd_decompression *decompression; /* or this */
+    /* Or only this, for one sector. Beside one of the others it asks an engine that `seeds_as_it_emits` to do
+     * so, for that sector or for all 36. These are then filled in for the second step, without the records'
+     * address, and their rows may be shorter than the job's, or all empty. */
+    tpcd_seeding *seedings;
+    /* Lower is more urgent. A job's second step waits only for jobs that were started earlier. */
+    uint64_t rank;
     void (*step_ended)(struct tpcd_job *job);
     void *owner;
 
@@ -41,6 +47,13 @@ struct tpcd_engine {
     bool (*find_clusters)(tpcd_engine *engine, tpcd_job *job);
     /* Writes the job's records, to memory from `allocate`, and frees them. With NULL it only frees them. */
     void (*emit)(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records);
+
+    /* The same two steps for a frame of compressed clusters. */
+    bool (*decompress)(tpcd_engine *engine, tpcd_job *job);
+    void (*emit_frame)(tpcd_engine *engine, tpcd_job *job);
+    /* Seeds clusters in the host's memory. The links go to memory from `allocate`. */
+    bool (*seed)(tpcd_engine *engine, tpcd_job *job);
+    bool seeds_as_it_emits; /* it takes its own clusters where they lie */
 
     /* Output memory, of the kind that the engine writes fastest. */
     tpcd_outcome (*allocate)(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error);

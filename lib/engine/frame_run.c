@@ -1,27 +1,56 @@
 #include "engine/frame_run.h"
 
 #include "engine/assembly.h"
-#include "engine/result_store.h"
-#include "reference/finder.h"
+#include "engine/cluster_layout.h"
+#include "engine/decompression_stage.h"
+#include "engine/host_products.h"
+#include "engine/seeding_stage.h"
+#include "frame/cluster_payloads.h"
 
 #include <inttypes.h>
+#include <stdalign.h>
 #include <stdlib.h>
 
-typedef struct {
+typedef struct frame_run {
     tpcd_run_order order;
     tpcd_result_store *store;
     tpcd_work work;
-    tpcd_frame_index index;
-    tpcd_assembly assembly;
-    tpcd_findings host_findings[TPCD_SECTORS];
-    tpcd_label_lists labels[TPCD_SECTORS];
-    atomic_bool host_out_of_memory;
-    atomic_size_t digit_bytes;
+
+    /* The input, of one of three kinds. */
+    tpcd_frame_index samples;
+    tpcd_cluster_index given_clusters;
+    tpcd_flat flat;
+    void *aligned_flat;
+
+    /* The stage at hand, how to start it again on another engine, and what follows it. */
+    tpcd_stage *stage;
+    void (*start_stage)(struct frame_run *run), (*after_stage)(struct frame_run *run);
+    union {
+        tpcd_assembly assembly;
+        tpcd_decompression_stage decompression;
+        tpcd_seeding_stage seeding;
+    };
+
+    tpcd_sector_clusters sectors[TPCD_SECTORS];
+    size_t record_offsets[TPCD_SECTORS]; /* of given clusters, in their copy */
+    tpcd_compression compression;
+    tpcd_host_products host;
 } frame_run;
 
 static bool wants(const frame_run *run, uint32_t products)
 {
     return run->order.request.products & products;
+}
+
+static bool needs_clusters(const frame_run *run)
+{
+    return wants(run, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS | TPCD_WANT_COMPRESSED);
+}
+
+static bool needs_links(const frame_run *run)
+{
+    return wants(run, TPCD_WANT_STARTS) ||
+           (wants(run, TPCD_WANT_COMPRESSED) && run->order.request.compression.uses_tracks);
 }
 
 static void go_on(frame_run *run, void (*each_sector)(void *, uint32_t, uint32_t), void (*then)(void *))
@@ -41,9 +70,9 @@ static void end_run(frame_run *run, tpcd_outcome outcome)
     store->result.outcome = outcome;
     if (outcome != TPCD_DONE)
         tpcd_result_store_drop_payloads(store);
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
-        tpcd_label_lists_clear(&run->labels[sector]);
-    tpcd_frame_index_clear(&run->index);
+    tpcd_frame_index_clear(&run->samples);
+    tpcd_cluster_index_clear(&run->given_clusters);
+    free(run->aligned_flat);
     free(run);
     order.done(order.context, &store->result);
 }
@@ -54,148 +83,260 @@ static void end_out_of_memory(frame_run *run, const char *purpose)
     end_run(run, TPCD_OUT_OF_MEMORY);
 }
 
-static bool is_over_limit(const frame_run *run, size_t bytes)
-{
-    return run->order.request.max_output_bytes && bytes > run->order.request.max_output_bytes;
-}
-
-static bool collect_triggers(frame_run *run)
-{
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
-        const tpcd_batch *batch = &run->index.batches[sector];
-        for (uint32_t page = 0; page < tpcd_batch_pages(batch); page++)
-            if (run->index.verdicts[sector][page].has_trigger &&
-                !tpcd_triggers_collect(&run->store->triggers, batch->pages[page].bytes))
-                return false;
-    }
-    tpcd_triggers_settle(&run->store->triggers);
-    return true;
-}
-
-static tpcd_span add_payload(tpcd_result *result, const void *bytes, size_t size)
-{
-    result->payload_bytes += size;
-    return (tpcd_span){bytes, size};
-}
-
-static void end_too_large(frame_run *run)
-{
-    tpcd_error_set(&run->store->result.error, "the products take more than the limit of %" PRIu64 " bytes",
-                   run->order.request.max_output_bytes);
-    end_run(run, TPCD_OUTPUT_TOO_LARGE);
-}
+/* The steps follow in reverse, from the last to the first. */
 
 static void add_up(void *context)
 {
     frame_run *run = context;
-    tpcd_result_store *store = run->store;
-    tpcd_result *result = &store->result;
-    if (is_over_limit(run, run->digit_bytes)) { /* then some sectors have no verdicts */
-        end_too_large(run);
-        return;
+    tpcd_result *result = &run->store->result;
+    uint64_t limit = run->order.request.max_output_bytes;
+    tpcd_outcome outcome = tpcd_host_products_publish(&run->host);
+    if (limit && result->payload_bytes > limit) {
+        tpcd_error_set(&result->error, "the products take more than the limit of %" PRIu64 " bytes", limit);
+        outcome = TPCD_OUTPUT_TOO_LARGE;
     }
-    if (run->host_out_of_memory || (wants(run, TPCD_WANT_TRIGGERS) && !collect_triggers(run)) ||
-        (wants(run, TPCD_WANT_LABELS) &&
-         !tpcd_label_lists_write(run->labels, TPCD_SECTORS, &store->labels))) {
-        end_out_of_memory(run, "digits, labels or trigger words");
-        return;
-    }
-
-    bool has_clusters = wants(run, TPCD_WANT_CLUSTERS);
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
-        tpcd_tally_batch(&result->tally, &run->index.batches[sector], run->index.verdicts[sector],
-                         has_clusters ? &run->assembly.jobs[sector].findings : &run->host_findings[sector]);
-        result->digits[sector] =
-            add_payload(result, store->digits[sector].at, store->digits[sector].count * sizeof(tpcd_digit));
-    }
-    if (has_clusters)
-        tpcd_assembly_finish(&run->assembly, result);
-    result->triggers = add_payload(result, store->triggers.at, store->triggers.count * sizeof(tpcd_trigger));
-    result->labels = add_payload(result, store->labels.at, store->labels.count);
-
-    if (is_over_limit(run, result->payload_bytes))
-        end_too_large(run);
-    else
-        end_run(run, TPCD_DONE);
+    for (uint32_t sector = 0; outcome == TPCD_DONE && !needs_clusters(run) && sector < TPCD_SECTORS; sector++)
+        tpcd_tally_batch(&result->tally, &run->samples.batches[sector], run->samples.verdicts[sector],
+                         &run->host.findings[sector]);
+    end_run(run, outcome);
 }
 
-/* Digits and labels come from the reference code, whichever engine finds the clusters. */
 static void decode_on_host(void *context, uint32_t sector, uint32_t worker)
 {
     (void)worker;
-    frame_run *run = context;
-    const tpcd_batch *batch = &run->index.batches[sector];
-    if (batch->bytes == 0 || is_over_limit(run, run->digit_bytes))
-        return;
-
-    tpcd_samples samples = {0};
-    bool ok =
-        tpcd_reference_decode(batch, &samples, run->index.verdicts[sector], &run->host_findings[sector]);
-    if (ok && wants(run, TPCD_WANT_LABELS)) {
-        tpcd_found_clusters found = {0};
-        ok = tpcd_reference_find(batch, &samples, &run->order.request.clustering, run->order.frame->labels,
-                                 &found, &run->host_findings[sector]);
-        run->labels[sector] = found.labels;
-        free(found.clusters.at);
-    }
-    if (ok && wants(run, TPCD_WANT_DIGITS)) {
-        run->digit_bytes += samples.digits.count * sizeof(tpcd_digit);
-        run->store->digits[sector] = samples.digits;
-        samples.digits = (tpcd_digits){0};
-    }
-    tpcd_samples_clear(&samples);
-    if (!ok)
-        run->host_out_of_memory = true;
+    tpcd_host_products_decode(&((frame_run *)context)->host, sector);
 }
 
-static void start_assembly(frame_run *run, tpcd_buffer_cache *engine);
+static void make_host_products(frame_run *run)
+{
+    /* What was only a means to another product goes now. */
+    if (!wants(run, TPCD_WANT_CLUSTERS))
+        tpcd_buffer_give_back(&run->store->clusters);
+    if (!wants(run, TPCD_WANT_STARTS))
+        tpcd_buffer_give_back(&run->store->links);
+    run->host = (tpcd_host_products){.frame = run->order.frame,
+                                     .request = &run->order.request,
+                                     .index = &run->samples,
+                                     .store = run->store};
+    bool decodes = wants(run, TPCD_WANT_DIGITS | TPCD_WANT_LABELS) || !needs_clusters(run);
+    go_on(run, decodes ? decode_on_host : NULL, add_up);
+}
 
-static void after_assembly(void *context)
+static void after_compression(void *context)
 {
     frame_run *run = context;
-    tpcd_assembly *assembly = &run->assembly;
-    if (assembly->outcome == TPCD_DONE) {
-        run->store->clusters = assembly->buffer;
-        go_on(run, wants(run, TPCD_WANT_DIGITS | TPCD_WANT_LABELS) ? decode_on_host : NULL, add_up);
+    tpcd_result_store *store = run->store;
+    store->compressed = run->compression.buffer;
+    store->result.compressed =
+        tpcd_add_payload(&store->result, store->compressed.at, store->compressed.count);
+    store->result.compression = run->compression.report;
+    if (run->compression.outcome == TPCD_DONE)
+        make_host_products(run);
+    else
+        end_out_of_memory(run, "compression");
+}
+
+static void compress_if_wanted(frame_run *run)
+{
+    const tpcd_request *request = &run->order.request;
+    if (!wants(run, TPCD_WANT_COMPRESSED)) {
+        make_host_products(run);
         return;
     }
-    tpcd_buffer_cache *substitute =
-        run->order.find_substitute(run->order.context, assembly->cache, assembly->outcome, &assembly->error);
-    if (substitute) {
-        start_assembly(run, substitute);
+    run->compression = (tpcd_compression){
+        .settings = &request->compression,
+        .seeding = &request->seeding,
+        .orbits = run->order.frame->identity.orbits,
+        .sectors = run->sectors,
+        .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,
+        .pool = run->order.pool,
+        .rank = run->order.rank,
+        .done = after_compression,
+        .context = run};
+    if (!tpcd_compression_start(&run->compression))
+        end_out_of_memory(run, "compression");
+}
+
+static void after_seeding(frame_run *run)
+{
+    bool ok = !wants(run, TPCD_WANT_STARTS) || tpcd_result_store_add_seeds(run->store, run->stage->seedings);
+    tpcd_stage_free_starts(run->stage);
+    if (ok)
+        compress_if_wanted(run);
+    else
+        end_out_of_memory(run, "start hits");
+}
+
+static void close_stage(void *context)
+{
+    frame_run *run = context;
+    tpcd_stage *stage = run->stage;
+    if (stage->outcome == TPCD_DONE) {
+        run->store->clusters = stage->clusters ? stage->clusters : run->store->clusters;
+        run->store->links = stage->links;
+        run->after_stage(run);
+        return;
+    }
+    run->order.engine =
+        run->order.find_substitute(run->order.context, stage->cache, stage->outcome, &stage->error);
+    if (run->order.engine) {
+        run->start_stage(run);
     } else {
-        run->store->result.error = assembly->error;
-        end_run(run, assembly->outcome);
+        run->store->result.error = stage->error;
+        end_run(run, stage->outcome);
     }
 }
 
 static void leave_engine_thread(void *context)
 {
-    go_on(context, NULL, after_assembly);
+    go_on(context, NULL, close_stage);
 }
 
-static void start_assembly(frame_run *run, tpcd_buffer_cache *engine)
+static void open_stage(frame_run *run, tpcd_stage *stage, void (*start)(frame_run *),
+                       void (*after)(frame_run *))
 {
-    run->assembly = (tpcd_assembly){.cache = engine,
-                                    .index = &run->index,
-                                    .request = &run->order.request,
-                                    .rank = run->order.rank,
-                                    .done = leave_engine_thread,
-                                    .context = run};
+    stage->cache = run->order.engine;
+    stage->request = &run->order.request;
+    stage->orbits = run->order.frame->identity.orbits;
+    stage->seeds = needs_links(run) && run->order.engine->engine->seeds_as_it_emits;
+    stage->rank = run->order.rank;
+    stage->done = leave_engine_thread;
+    stage->context = run;
+    run->stage = stage;
+    run->start_stage = start;
+    run->after_stage = after;
+}
+
+static void start_seeding(frame_run *run)
+{
+    run->seeding = (tpcd_seeding_stage){0};
+    open_stage(run, &run->seeding.stage, start_seeding, after_seeding);
+    tpcd_seeding_stage_start(&run->seeding, run->sectors);
+}
+
+/* Where the three kinds of input meet: the run has its `sectors`. */
+static void go_on_with_clusters(void *context)
+{
+    frame_run *run = context;
+    tpcd_result_store *store = run->store;
+    store->result.tally.clusters = tpcd_clusters_in_sectors(run->sectors);
+    if (wants(run, TPCD_WANT_CLUSTERS))
+        tpcd_publish_clusters(store->clusters->bytes, run->sectors, run->order.request.per_sector,
+                              &store->result);
+    if (store->links)
+        after_seeding(run);
+    else if (needs_links(run))
+        start_seeding(run);
+    else
+        compress_if_wanted(run);
+}
+
+static void after_assembly(frame_run *run)
+{
+    tpcd_tally *tally = &run->store->result.tally;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        tpcd_tally_batch(tally, &run->samples.batches[sector], run->samples.verdicts[sector],
+                         &run->assembly.jobs[sector].findings);
+    tally->clusters_lost = tpcd_assembly_close_up(&run->assembly);
+    memcpy(run->sectors, run->assembly.sectors, sizeof run->sectors);
+    go_on_with_clusters(run);
+}
+
+static void start_assembly(frame_run *run)
+{
+    run->assembly = (tpcd_assembly){.index = &run->samples};
+    open_stage(run, &run->assembly.stage, start_assembly, after_assembly);
     tpcd_assembly_start(&run->assembly);
 }
 
-static void index_frame(void *context)
+static void after_decompression(frame_run *run)
+{
+    const tpcd_decompression_counts *counts = &run->decompression.decompression.counts;
+    run->store->result.tally.clusters_stopped = counts->stopped;
+    run->store->result.tally.clusters_cut = counts->cut;
+    memcpy(run->sectors, run->decompression.sectors, sizeof run->sectors);
+    go_on_with_clusters(run);
+}
+
+static void start_decompression(frame_run *run)
+{
+    run->decompression = (tpcd_decompression_stage){.decompression.flat = run->flat};
+    open_stage(run, &run->decompression.stage, start_decompression, after_decompression);
+    tpcd_decompression_stage_start(&run->decompression);
+}
+
+static tpcd_outcome open_flat(frame_run *run, tpcd_error *error)
+{
+    const tpcd_spans *payloads = &run->order.frame->compressed_payloads;
+    const tpcd_decompression_settings *settings = &run->order.request.decompression;
+    tpcd_span bytes = payloads->at[0];
+    if (payloads->count > 1) {
+        tpcd_error_set(error, "the frame has %zu buffers of compressed clusters, not one", payloads->count);
+        return TPCD_BAD_INPUT;
+    }
+    if (!tpcd_flat_open(&run->flat, bytes, settings, error))
+        return TPCD_BAD_INPUT;
+    if (!tpcd_align_span(&bytes, alignof(uint32_t), &run->aligned_flat)) {
+        tpcd_error_set(error, "out of memory for the compressed clusters");
+        return TPCD_OUT_OF_MEMORY;
+    }
+    return !run->aligned_flat || tpcd_flat_open(&run->flat, bytes, settings, error) ? TPCD_DONE
+                                                                                    : TPCD_BAD_INPUT;
+}
+
+static void take_compressed_clusters(frame_run *run)
+{
+    tpcd_outcome outcome = open_flat(run, &run->store->result.error);
+    if (outcome == TPCD_DONE)
+        start_decompression(run);
+    else
+        end_run(run, outcome);
+}
+
+static void copy_given_sector(void *context, uint32_t sector, uint32_t worker)
+{
+    (void)worker;
+    frame_run *run = context;
+    const tpcd_sector_clusters *given = &run->sectors[sector];
+    if (given->records)
+        memcpy(run->store->clusters->bytes + run->record_offsets[sector], given->records,
+               tpcd_clusters_in_rows(given->row_clusters) * sizeof(tpcd_cluster));
+}
+
+/* They are copied only if they are a product too, since a result outlives its frame. */
+static void take_given_clusters(frame_run *run)
+{
+    tpcd_error *error = &run->store->result.error;
+    tpcd_outcome outcome =
+        tpcd_cluster_index_build(&run->given_clusters, &run->order.frame->cluster_payloads, error);
+    memcpy(run->sectors, run->given_clusters.sectors, sizeof run->sectors);
+    bool copies = wants(run, TPCD_WANT_CLUSTERS);
+    if (outcome == TPCD_DONE && copies) {
+        size_t size = tpcd_lay_out_clusters(run->sectors, run->order.request.per_sector, run->record_offsets);
+        outcome = tpcd_buffer_take(run->order.host_engine, size, &run->store->clusters, error);
+    }
+    if (outcome == TPCD_DONE)
+        go_on(run, copies ? copy_given_sector : NULL, go_on_with_clusters);
+    else
+        end_run(run, outcome);
+}
+
+static void take_input(void *context)
 {
     frame_run *run = context;
-    if (!tpcd_frame_index_build(&run->index, run->order.frame, &run->store->result.tally))
+    tpcd_frame_kind kind = tpcd_frame_kind_of(run->order.frame);
+    if (!tpcd_frame_index_build(&run->samples, run->order.frame, &run->store->result.tally))
         end_out_of_memory(run, "the frame's index");
     else if (run->order.request.products == 0)
         end_run(run, TPCD_DONE);
-    else if (wants(run, TPCD_WANT_CLUSTERS))
-        start_assembly(run, run->order.engine);
+    else if (!needs_clusters(run))
+        make_host_products(run);
+    else if (kind == TPCD_FRAME_OF_CLUSTERS)
+        take_given_clusters(run);
+    else if (kind == TPCD_FRAME_OF_COMPRESSED_CLUSTERS)
+        take_compressed_clusters(run);
     else
-        go_on(run, decode_on_host, add_up);
+        start_assembly(run);
 }
 
 bool tpcd_frame_run_start(const tpcd_run_order *order)
@@ -213,6 +354,6 @@ bool tpcd_frame_run_start(const tpcd_run_order *order)
         return false;
     }
     run->order = *order;
-    go_on(run, NULL, index_frame);
+    go_on(run, NULL, take_input);
     return true;
 }

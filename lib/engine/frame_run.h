@@ -1,4 +1,5 @@
-/* One frame's way from its bytes to its result: index, clusters, the products of the host, totals. */
+/* One frame's way from its bytes to its result: its clusters, their seeding and compression, the products of
+ * the host, totals. */
 #pragma once
 
 #include "engine/buffer_cache.h"
@@ -9,6 +10,7 @@ typedef struct {
     tpcd_request request;
     uint64_t rank; /* the run takes TPCD_SECTORS ranks from here */
     tpcd_buffer_cache *engine;
+    tpcd_buffer_cache *host_engine; /* for output that no engine writes */
     /* Asked when an engine could not do the frame: which is to do it again? NULL if none. */
     tpcd_buffer_cache *(*find_substitute)(void *context, tpcd_buffer_cache *engine, tpcd_outcome outcome,
                                           const tpcd_error *error);

@@ -87,6 +87,9 @@ bool tpcd_results_agree(const tpcd_result *expected, const tpcd_result *found, t
 {
     if (!expected || !found)
         return TPCD_FAIL(difference, "out of memory");
+    bool is_inputs_fault = expected->outcome == TPCD_BAD_INPUT || expected->outcome == TPCD_TOO_MANY_PAIRS;
+    if (is_inputs_fault && found->outcome == expected->outcome)
+        return true;
     if (expected->outcome != TPCD_DONE || found->outcome != TPCD_DONE)
         return TPCD_FAIL(difference, "%s", (found->outcome != TPCD_DONE ? found : expected)->error.message);
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
@@ -98,5 +101,8 @@ bool tpcd_results_agree(const tpcd_result *expected, const tpcd_result *found, t
     return payloads_agree("clusters", expected->clusters, found->clusters, difference) &&
            payloads_agree("trigger words", expected->triggers, found->triggers, difference) &&
            payloads_agree("labels", expected->labels, found->labels, difference) &&
+           payloads_agree("links", expected->links, found->links, difference) &&
+           payloads_agree("start hits", expected->starts, found->starts, difference) &&
+           payloads_agree("compressed clusters", expected->compressed, found->compressed, difference) &&
            tallies_agree(&expected->tally, &found->tally, difference);
 }

@@ -30,6 +30,15 @@ typedef struct {
     void *context;
 } submission;
 
+tpcd_request tpcd_default_request(uint32_t products)
+{
+    return (tpcd_request){.products = products,
+                          .clustering = tpcd_default_cluster_settings,
+                          .decompression = tpcd_default_decompression_settings,
+                          .seeding = tpcd_default_seed_settings,
+                          .compression = tpcd_default_compression_settings};
+}
+
 __attribute__((format(printf, 3, 4))) static void notify(const tpcd_processor *processor, bool is_warning,
                                                          const char *format, ...)
 {
@@ -47,7 +56,8 @@ static tpcd_buffer_cache *find_substitute(void *context, tpcd_buffer_cache *engi
                                           const tpcd_error *error)
 {
     tpcd_processor *processor = ((submission *)context)->processor;
-    if (engine != &processor->device || outcome == TPCD_OUTPUT_TOO_LARGE || !processor->is_serving)
+    bool is_engines_fault = outcome == TPCD_ENGINE_FAILED || outcome == TPCD_OUT_OF_MEMORY;
+    if (engine != &processor->device || !is_engines_fault || !processor->is_serving)
         return NULL;
     bool falls_back = processor->options.backend == TPCD_BACKEND_AUTO,
          has_failed = outcome == TPCD_ENGINE_FAILED;
@@ -99,6 +109,7 @@ bool tpcd_processor_submit(tpcd_processor *processor, const tpcd_frame *frame, c
     tpcd_run_order order = {.pool = processor->pool,
                             .frame = frame,
                             .request = *request,
+                            .host_engine = &processor->host,
                             .find_substitute = find_substitute,
                             .done = deliver,
                             .context = self};

@@ -42,16 +42,25 @@ enum {
     TPCD_WANT_CLUSTERS = 1,
     TPCD_WANT_TRIGGERS = 2,
     TPCD_WANT_DIGITS = 4,
-    TPCD_WANT_LABELS = 8, /* needs clusters, and a frame of labelled digits */
+    TPCD_WANT_LABELS = 8,  /* needs clusters, and a frame of labelled digits */
+    TPCD_WANT_STARTS = 16, /* and with them, the links */
+    TPCD_WANT_COMPRESSED = 32,
 };
 
 typedef struct {
     uint32_t products;
     bool per_sector;
     tpcd_cluster_settings clustering;
-    uint32_t max_row_clusters; /* 0 for no limit. A row keeps its earliest. Ignored with labels */
+    tpcd_decompression_settings decompression;
+    tpcd_seed_settings seeding;
+    tpcd_compression_settings compression;
+    uint32_t max_row_clusters; /* for the cluster finder; 0 for none. A row keeps its earliest. Ignored with
+                                  labels */
     uint64_t max_output_bytes; /* 0 for no limit */
 } tpcd_request;
+
+/* These products, with every setting at its default and no limit on the output. */
+tpcd_request tpcd_default_request(uint32_t products);
 
 typedef struct {
     const char *engine;      /* the one that takes the next frame: "reference", "cpu" or "cuda" */

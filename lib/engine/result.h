@@ -3,16 +3,11 @@
 
 #include "base/bytes.h"
 #include "base/error.h"
+#include "base/outcome.h"
+#include "compression/compressor.h"
 #include "frame/tally.h"
 
 TPCD_BEGIN_C
-
-typedef enum {
-    TPCD_DONE,
-    TPCD_OUT_OF_MEMORY,
-    TPCD_OUTPUT_TOO_LARGE, /* for the request's max_output_bytes */
-    TPCD_ENGINE_FAILED,    /* and no other may take over, so all later frames will fail too */
-} tpcd_outcome;
 
 /* Read only. Unless the outcome is TPCD_DONE, there are no payloads and only tally.pages is to be trusted.
  * A payload that was not asked for is empty. Payloads are laid out as O2's messages and as tpcd's files. */
@@ -24,8 +19,12 @@ typedef struct {
     tpcd_span digits[TPCD_SECTORS];          /* by time, row and pad; no duplicates, no gain */
     tpcd_span triggers;                      /* by orbit, then by word */
     tpcd_span labels;                        /* an entry for each cluster */
-    size_t payload_bytes;                    /* of all the above */
+    tpcd_span starts;     /* a uint32_t count, then the start hits by sector, row and index */
+    tpcd_span links;      /* a tpcd_link for each cluster */
+    tpcd_span compressed; /* a flat buffer */
+    size_t payload_bytes; /* of all the above */
     tpcd_tally tally;
+    tpcd_compression_report compression;
 } tpcd_result;
 
 /* A result counts its references. Both calls are safe from any thread, such as ZeroMQ's. */

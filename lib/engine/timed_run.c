@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/assembly.h"
+#include "engine/cluster_layout.h"
 
 #include <semaphore.h>
 #include <stdlib.h>
@@ -24,25 +25,25 @@ static void note_end(void *context)
 static bool run_frame(void *context, double *seconds, tpcd_error *error)
 {
     timed_run *run = context;
-    run->assembly = (tpcd_assembly){.cache = run->engine,
-                                    .index = &run->index,
-                                    .request = run->request,
-                                    .done = note_end,
-                                    .context = run};
+    run->assembly = (tpcd_assembly){
+        .stage = {.cache = run->engine, .request = run->request, .done = note_end, .context = run},
+        .index = &run->index};
+    tpcd_stage *stage = &run->assembly.stage;
     double start = tpcd_seconds();
     tpcd_assembly_start(&run->assembly);
     while (sem_wait(&run->ended) != 0)
         continue; /* a signal interrupted the wait */
-    if (run->assembly.outcome != TPCD_DONE)
-        return TPCD_FAIL(error, "%s", run->assembly.error.message);
-    tpcd_assembly_finish(&run->assembly, &run->result);
+    if (stage->outcome != TPCD_DONE)
+        return TPCD_FAIL(error, "%s", stage->error.message);
+    tpcd_assembly_close_up(&run->assembly);
+    tpcd_publish_clusters(stage->clusters->bytes, run->assembly.sectors, false, &run->result);
     *seconds = tpcd_seconds() - start;
 
     tpcd_span found = run->result.clusters;
     bool is_right =
         found.size == run->clusters.size && memcmp(found.bytes, run->clusters.bytes, found.size) == 0;
-    memset(run->assembly.buffer->bytes, 0, found.size); /* or the next round could pass without writing */
-    tpcd_buffer_give_back(&run->assembly.buffer);
+    memset(stage->clusters->bytes, 0, found.size); /* or the next round could pass without writing */
+    tpcd_buffer_give_back(&stage->clusters);
     return is_right || TPCD_FAIL(error, "a timed run gave other clusters than the first");
 }
 

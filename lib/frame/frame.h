@@ -22,14 +22,25 @@ typedef struct {
     bool mixed_detectors; /* nothing but each page's source field says that it is the TPC's */
 } tpcd_payload;
 
-/* All zero is an empty frame. It holds pages or digits, not both, and borrows their bytes. */
+/* All zero is an empty frame. It borrows its bytes, none of which have been checked. It holds pages or
+ * digits, not both. */
 typedef struct {
     tpcd_frame_identity identity;
     TPCD_ARRAY(tpcd_payload) payloads; /* the pages of a stream count as being in this order */
     const tpcd_digit *digits;          /* unchecked, in any order */
     size_t digit_count;
     const tpcd_labels *labels; /* an entry for each digit, or NULL */
+    tpcd_spans cluster_payloads, compressed_payloads, trigger_payloads;
 } tpcd_frame;
+
+/* Where a frame's clusters come from. Of several sources, the first in this list is taken. */
+typedef enum {
+    TPCD_FRAME_OF_SAMPLES,
+    TPCD_FRAME_OF_CLUSTERS,
+    TPCD_FRAME_OF_COMPRESSED_CLUSTERS
+} tpcd_frame_kind;
+
+tpcd_frame_kind tpcd_frame_kind_of(const tpcd_frame *frame);
 
 /* False if memory ran out. */
 bool tpcd_frame_add_pages(tpcd_frame *frame, tpcd_span pages, bool mixed_detectors);

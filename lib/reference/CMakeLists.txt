@@ -1,1 +1,1 @@
-target_sources(libtpcd PRIVATE decoder.c engine.c finder.c)
+target_sources(libtpcd PRIVATE decoder.c decompressor.c engine.c finder.c seeder.c)

@@ -1,6 +1,8 @@
 #include "reference/engine.h"
 
+#include "reference/decompressor.h"
 #include "reference/finder.h"
+#include "reference/seeder.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,26 +51,82 @@ static void run_copy(void *context)
     job->step_ended(job);
 }
 
-static void start(tpcd_engine *engine, tpcd_job *job, void (*step)(void *))
+static void run_decompressor(void *context)
+{
+    tpcd_job *job = context;
+    job_state *state = job->state;
+    if (tpcd_reference_decompress(job->decompression, &state->found.clusters.at)) {
+        job->step_ended(job);
+    } else {
+        free_state(job);
+        tpcd_job_end_out_of_memory(job);
+    }
+}
+
+static void run_frame_copy(void *context)
+{
+    tpcd_job *job = context;
+    const tpcd_decompression *decompression = job->decompression;
+    const tpcd_cluster *from = ((job_state *)job->state)->found.clusters.at;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        size_t count = tpcd_clusters_in_rows(decompression->counts.row_clusters[sector]);
+        if (decompression->records[sector] && count > 0) {
+            memcpy(decompression->records[sector], from, count * sizeof *from);
+            from += count;
+        }
+    }
+    free_state(job);
+    job->step_ended(job);
+}
+
+static void run_seeder(void *context)
+{
+    tpcd_job *job = context;
+    job->outcome = tpcd_reference_seed(job->seedings, &job->error);
+    free_state(job);
+    job->step_ended(job);
+}
+
+static void start_step(tpcd_engine *engine, tpcd_job *job, void (*step)(void *))
 {
     job_state *state = job->state;
     state->work = (tpcd_work){.finish = step, .context = job, .rank = job->rank};
     tpcd_pool_start(((reference_engine *)engine)->pool, &state->work);
 }
 
-static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
+static bool start_job(tpcd_engine *engine, tpcd_job *job, void (*step)(void *))
 {
     job->state = calloc(1, sizeof(job_state));
     if (!job->state)
         return false;
-    start(engine, job, run_finder);
+    start_step(engine, job, step);
     return true;
+}
+
+static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
+{
+    return start_job(engine, job, run_finder);
 }
 
 static void emit(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records)
 {
     ((job_state *)job->state)->records = records;
-    start(engine, job, run_copy);
+    start_step(engine, job, run_copy);
+}
+
+static bool decompress(tpcd_engine *engine, tpcd_job *job)
+{
+    return start_job(engine, job, run_decompressor);
+}
+
+static void emit_frame(tpcd_engine *engine, tpcd_job *job)
+{
+    start_step(engine, job, run_frame_copy);
+}
+
+static bool seed(tpcd_engine *engine, tpcd_job *job)
+{
+    return start_job(engine, job, run_seeder);
 }
 
 static void destroy(tpcd_engine *engine)
@@ -88,6 +146,9 @@ tpcd_engine *tpcd_reference_engine_new(const tpcd_processor_options *options, tp
     *engine = (reference_engine){.base = {.name = "reference",
                                           .find_clusters = find_clusters,
                                           .emit = emit,
+                                          .decompress = decompress,
+                                          .emit_frame = emit_frame,
+                                          .seed = seed,
                                           .allocate = tpcd_host_allocate,
                                           .release = tpcd_host_release,
                                           .destroy = destroy},

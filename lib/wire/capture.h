@@ -5,8 +5,6 @@
 #include "base/array.h"
 #include "wire/sink.h"
 
-typedef TPCD_ARRAY(tpcd_span) tpcd_spans;
-
 /* Takes the first message off `rest`, and replaces the contents of `parts` with it. */
 bool tpcd_capture_next(tpcd_span *rest, tpcd_spans *parts, tpcd_error *error);
 

@@ -1,7 +1,9 @@
-add_library(engine_harness STATIC builders.c harness.c random_frames.c)
+file(GLOB random_inputs CONFIGURE_DEPENDS random_*.c)
+add_library(engine_harness STATIC builders.c harness.c ${random_inputs})
 target_link_libraries(engine_harness PUBLIC test_support)
 
-set(engine_suites agreement field_clustering field_decoding page_faults products)
+file(GLOB engine_suites CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *_test.c)
+list(TRANSFORM engine_suites REPLACE "_test\\.c$" "")
 foreach(suite ${engine_suites})
   add_library(${suite}_suite OBJECT ${suite}_test.c)
   target_link_libraries(${suite}_suite PUBLIC engine_harness)

@@ -6,8 +6,7 @@
 
 tpcd_request default_request(void)
 {
-    return (tpcd_request){.products = TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS,
-                          .clustering = tpcd_default_cluster_settings};
+    return tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS);
 }
 
 void add_digit(tpcd_digits *digits, uint32_t sector, uint32_t row, uint32_t pad, int32_t time, float charge)

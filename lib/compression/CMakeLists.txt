@@ -1,0 +1,2 @@
+target_sources(libtpcd PRIVATE flat.c)
+include(compressor.cmake)

@@ -1,0 +1,49 @@
+/* Clusters to a flat buffer that O2 reads. It runs on the host's threads, whichever engine is in use. */
+#pragma once
+
+#include "base/array.h"
+#include "base/outcome.h"
+#include "base/pool.h"
+#include "compression/flat.h"
+#include "seeding/seeding.h"
+
+TPCD_BEGIN_C
+
+typedef struct {
+    bool rounds;                      /* charges and widths, as O2 does; else nothing is lost */
+    uint32_t charge_bits, width_bits; /* that rounding keeps, 0 to 16; 0 keeps all */
+    bool uses_tracks;                 /* needs links */
+    float bz;                         /* kG; finite */
+} tpcd_compression_settings;
+
+extern const tpcd_compression_settings tpcd_default_compression_settings;
+
+/* The entropy is that of each array's values, taken one by one, summed over all arrays. */
+typedef struct {
+    uint64_t tracks, attached;
+    double entropy_bits;            /* of the buffer as written */
+    double unattached_entropy_bits; /* had every cluster been stored unattached */
+} tpcd_compression_report;
+
+typedef struct {
+    /* Set by the caller, with the rest zero. There are at most 2^31 clusters. */
+    const tpcd_compression_settings *settings;
+    const tpcd_seed_settings *seeding; /* that gave the links */
+    uint32_t orbits;
+    const tpcd_sector_clusters *sectors; /* all 36 */
+    const tpcd_link *links;              /* for each cluster, by sector; NULL without `uses_tracks` */
+    tpcd_pool *pool;
+    uint64_t rank;
+    void (*done)(void *context); /* called once, on a worker */
+    void *context;
+
+    /* For the caller, once done. */
+    tpcd_outcome outcome; /* TPCD_DONE or TPCD_OUT_OF_MEMORY */
+    tpcd_bytes buffer;    /* the caller frees it. The same bytes on any number of threads */
+    tpcd_compression_report report;
+} tpcd_compression;
+
+/* Returns at once. False if memory ran out, and then `done` is not called. */
+bool tpcd_compression_start(tpcd_compression *compression);
+
+TPCD_END_C

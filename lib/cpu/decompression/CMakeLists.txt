@@ -1,0 +1,1 @@
+target_sources(libtpcd PRIVATE decompressor.c)

@@ -1,0 +1,13 @@
+/* The cpu engine's seeding. It keeps its working memory from one job to the next. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct tpcd_cpu_seeder tpcd_cpu_seeder;
+
+/* `isa` is one that the processor has, and not TPCD_ISA_AUTO. NULL if memory ran out. */
+tpcd_cpu_seeder *tpcd_cpu_seeder_new(tpcd_pool *pool, tpcd_isa isa);
+void tpcd_cpu_seeder_destroy(tpcd_cpu_seeder **seeder);
+
+/* The engine's `seed`. */
+bool tpcd_cpu_seeder_start(tpcd_cpu_seeder *seeder, tpcd_job *job);

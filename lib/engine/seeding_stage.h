@@ -1,0 +1,14 @@
+/* Has an engine seed clusters that lie in the host's memory. */
+#pragma once
+
+#include "engine/stage.h"
+
+#include <stdatomic.h>
+
+typedef struct {
+    tpcd_stage stage;
+    tpcd_job jobs[TPCD_SECTORS];
+    atomic_uint unfinished;
+} tpcd_seeding_stage;
+
+void tpcd_seeding_stage_start(tpcd_seeding_stage *self, const tpcd_sector_clusters sectors[TPCD_SECTORS]);

@@ -1,0 +1,45 @@
+/* A stage is the part of a frame's way that an engine does: finding its clusters, decompressing them, or
+ * seeding them. If the engine fails, another can do the stage again. This is what the three have in common.
+ */
+#pragma once
+
+#include "engine/buffer_cache.h"
+
+typedef struct {
+    /* Set by the caller, with the rest zero. */
+    tpcd_buffer_cache *cache; /* and with it, the engine */
+    const tpcd_request *request;
+    uint32_t orbits;
+    bool seeds;
+    uint64_t rank;               /* of the first sector */
+    void (*done)(void *context); /* called once, from any thread; it should be brief */
+    void *context;
+
+    /* For the caller, once done. Without TPCD_DONE there are no buffers and no start hits. */
+    tpcd_outcome outcome;
+    tpcd_error error;
+    tpcd_buffer *clusters, *links;
+    tpcd_seeding seedings[TPCD_SECTORS];
+} tpcd_stage;
+
+/* Keeps the first failure, or that of the engine. */
+void tpcd_stage_fail(tpcd_stage *stage, tpcd_outcome outcome, const tpcd_error *error);
+void tpcd_stage_lack_memory(tpcd_stage *stage, const char *purpose);
+
+/* False, and the stage fails, if it may not make so many bytes of clusters. */
+bool tpcd_stage_admits(tpcd_stage *stage, size_t cluster_bytes);
+
+/* NULL if the stage has failed, now or before. */
+tpcd_buffer *tpcd_stage_take_buffer(tpcd_stage *stage, size_t size);
+
+/* Prepares a sector's seeding, with its links from `first_link` on in the stage's buffer. */
+tpcd_seeding *tpcd_stage_plan_seeding(tpcd_stage *stage, uint32_t sector,
+                                      const tpcd_sector_clusters *clusters, size_t first_link);
+
+/* Takes the buffer for the links, and prepares all sectors. False if the stage has failed. */
+bool tpcd_stage_plan_seedings(tpcd_stage *stage, const tpcd_sector_clusters sectors[TPCD_SECTORS]);
+
+/* Calls `done`, after which the stage may be gone. */
+void tpcd_stage_end(tpcd_stage *stage);
+
+void tpcd_stage_free_starts(tpcd_stage *stage);

@@ -1,0 +1,47 @@
+/* Track seeding: from a sector's clusters to links between every other row, and the hits that start chains.
+ */
+#pragma once
+
+#include "base/array.h"
+#include "clustering/sector_clusters.h"
+
+TPCD_BEGIN_C
+
+typedef struct {
+    float drift_velocity; /* cm a time bin, 0.001 to 10 */
+    float t0;             /* time bins, up to 100000 either way */
+    float search_area;    /* half the window's width in y, 0 to 1000 cm */
+    float search_dzdr;    /* the steepest slope searched, 0 to 1000; 0 selects the vertex window */
+    uint32_t max_pairs;   /* that a sector may try for each of its clusters, on average; at least 1 */
+} tpcd_seed_settings;
+
+extern const tpcd_seed_settings tpcd_default_seed_settings;
+
+#define TPCD_NO_LINK UINT32_MAX
+
+/* Indices within the rows two above and two below. */
+typedef struct {
+    uint32_t up, down;
+} tpcd_link;
+
+typedef struct {
+    uint8_t sector, row;
+    uint16_t zero;
+    uint32_t index;
+} tpcd_start;
+
+typedef TPCD_ARRAY(tpcd_start) tpcd_starts;
+
+/* The seeding of one sector, of 1 to 2^31 clusters. */
+typedef struct {
+    const tpcd_seed_settings *settings;
+    uint32_t sector, orbits;
+    tpcd_sector_clusters clusters;
+    tpcd_link *links; /* the caller's room for one for each cluster, with any content */
+
+    /* Written by the engine, and zero at the start. */
+    tpcd_starts starts; /* by row and index; the caller frees them, whatever the outcome */
+    uint64_t pairs;     /* what the limit is held against; the same from every engine if it is kept */
+} tpcd_seeding;
+
+TPCD_END_C
