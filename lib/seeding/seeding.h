@@ -3,12 +3,15 @@
 #pragma once
 
 #include "base/array.h"
+#include "base/error.h"
+#include "base/outcome.h"
 #include "clustering/sector_clusters.h"
 
 TPCD_BEGIN_C
 
+/* The arithmetic is safe, and grids keep their bound, only within these ranges. */
 typedef struct {
-    float drift_velocity; /* cm a time bin, 0.001 to 10 */
+    float drift_velocity; /* cm a time bin, 0.001 to 2 */
     float t0;             /* time bins, up to 100000 either way */
     float search_area;    /* half the window's width in y, 0 to 1000 cm */
     float search_dzdr;    /* the steepest slope searched, 0 to 1000; 0 selects the vertex window */
@@ -41,7 +44,19 @@ typedef struct {
 
     /* Written by the engine, and zero at the start. */
     tpcd_starts starts; /* by row and index; the caller frees them, whatever the outcome */
-    uint64_t pairs;     /* what the limit is held against; the same from every engine if it is kept */
+    uint64_t pairs;     /* the sum of tpcd_cluster_pairs, which the limit is held against */
 } tpcd_seeding;
+
+/* A smaller sector is allowed the pairs of one with so many clusters, since a few can well be crowded. */
+enum { TPCD_LEAST_CLUSTERS_FOR_LIMIT = 16384 };
+
+/* The most pairs that a sector may have. */
+TPCD_INLINE uint64_t tpcd_pair_limit(const tpcd_seed_settings *settings, uint64_t clusters)
+{
+    return settings->max_pairs * TPCD_MAX(clusters, (uint64_t)TPCD_LEAST_CLUSTERS_FOR_LIMIT);
+}
+
+/* Holds the seeding's `pairs` against that limit: TPCD_DONE, or TPCD_TOO_MANY_PAIRS and its message. */
+tpcd_outcome tpcd_check_pairs(const tpcd_seeding *seeding, tpcd_error *error);
 
 TPCD_END_C
