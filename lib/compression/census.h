@@ -1,0 +1,62 @@
+/* How often each value occurs in each array of a flat buffer, and the entropy that follows from it. Only
+ * operations that IEEE 754 rounds exactly are used, so what is decided by it is the same on any machine. */
+#pragma once
+
+#include "base/array.h"
+#include "compression/flat.h"
+
+#define TPCD_NUMBER(name, type, length, o2_name) tpcd_column_##name,
+typedef enum { TPCD_FLAT_ARRAYS(TPCD_NUMBER) } tpcd_column;
+#undef TPCD_NUMBER
+
+TPCD_INLINE size_t tpcd_column_width(tpcd_column column)
+{
+#define TPCD_WIDTH(name, type, length, o2_name) sizeof(type),
+    static const uint8_t widths[] = {TPCD_FLAT_ARRAYS(TPCD_WIDTH)};
+#undef TPCD_WIDTH
+    return widths[column];
+}
+
+/* The values below this have a counter each. The others, which are few, are listed. */
+TPCD_INLINE uint32_t tpcd_column_counters(tpcd_column column)
+{
+    return tpcd_column_width(column) == 1 ? 1u << 8 : 1u << 16;
+}
+
+typedef struct {
+    uint32_t *counts;
+    TPCD_ARRAY(uint32_t) large;
+    bool is_incomplete; /* memory ran out */
+} tpcd_histogram;
+
+typedef struct {
+    tpcd_histogram columns[TPCD_FLAT_ARRAY_COUNT];
+} tpcd_census;
+
+/* NULL if memory ran out. */
+tpcd_census *tpcd_census_new(void);
+void tpcd_census_destroy(tpcd_census **census);
+
+void tpcd_histogram_add_large(tpcd_histogram *histogram, uint32_t value);
+
+TPCD_INLINE void tpcd_census_add(tpcd_census *census, tpcd_column column, uint32_t value)
+{
+    /* Small negative residuals lie at the top of the 24 bits. A turn of the circle gives them counters. */
+    if (column == tpcd_column_step_time)
+        value = (value + (1u << 15)) & ((1u << TPCD_FLAGS_SHIFT) - 1);
+    if (tpcd_column_width(column) < 4 || value < tpcd_column_counters(column))
+        census->columns[column].counts[value]++;
+    else
+        tpcd_histogram_add_large(&census->columns[column], value);
+}
+
+/* Adds one column of `part` to `total`, and empties it. */
+void tpcd_census_move(tpcd_census *total, tpcd_census *part, tpcd_column column);
+
+/* The bits that all values of a column take together. False if memory ran out, now or while counting. */
+bool tpcd_census_entropy(tpcd_census *census, tpcd_column column, double *bits);
+
+void tpcd_census_clear(tpcd_census *census, tpcd_column column);
+
+/* For a positive, normal number; good to 14 digits. */
+double tpcd_log2(double value);

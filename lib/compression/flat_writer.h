@@ -1,0 +1,22 @@
+/* From the plans of the sectors to the values of a flat buffer's arrays, which are counted or stored. */
+#pragma once
+
+#include "compression/census.h"
+#include "compression/rounding.h"
+#include "compression/sector_plan.h"
+
+/* The lengths of the arrays, for some sectors. */
+typedef struct {
+    uint32_t tracks, attached, unattached, steps, rows;
+} tpcd_flat_lengths;
+
+void tpcd_flat_lengths_add(tpcd_flat_lengths *lengths, const tpcd_sector_plan *plan);
+
+/* A header with the counts, the offsets and the size; the rest is zero. */
+tpcd_flat_header tpcd_flat_lay_out(const tpcd_flat_lengths *lengths);
+
+void tpcd_flat_count_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding, tpcd_census *census);
+
+/* The buffer has its header already. `before` is of the sectors before this one. */
+void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
+                            const tpcd_flat_lengths *before, uint8_t *buffer);
