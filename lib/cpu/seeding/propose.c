@@ -1,0 +1,199 @@
+/* The search for each cluster's best pair of partners, and the count of what it would take. A batch of
+ * clusters goes through each step together, so that no step waits for what the one before has just stored. */
+#include "cpu/seeding/candidates.h"
+
+/* A batch's windows in one row. */
+typedef struct {
+    const tpcd_seed_row *row;
+    tpcd_reach reach;
+    float low_y[TPCD_SEED_BATCH], low_z[TPCD_SEED_BATCH], high_y[TPCD_SEED_BATCH], high_z[TPCD_SEED_BATCH];
+    /* The cells of the first strip, without the end. */
+    uint32_t first_cell[TPCD_SEED_BATCH], end_cell[TPCD_SEED_BATCH];
+    uint32_t strips[TPCD_SEED_BATCH];
+} view;
+
+static void open_view(view *self, const tpcd_seed_slice *slice, int rows_up)
+{
+    self->row = slice->row + rows_up;
+    self->reach = tpcd_reach_of(slice->settings, slice->row->scale.x, self->row->scale.x);
+}
+
+TPCD_INLINE void aim(view *restrict self, const float *own_y, const float *own_z, size_t count)
+{
+    const tpcd_grid grid = self->row->grid;
+    for (size_t i = 0; i < count; i++) {
+        tpcd_search_window window = tpcd_search_window_of(&self->reach, (tpcd_point){own_y[i], own_z[i]});
+        tpcd_cell_range range = tpcd_window_cells(&grid, &window);
+        self->low_y[i] = window.low.y;
+        self->low_z[i] = window.low.z;
+        self->high_y[i] = window.high.y;
+        self->high_z[i] = window.high.z;
+        self->first_cell[i] = range.first_z * grid.y.cells + range.first_y;
+        self->end_cell[i] = range.first_z * grid.y.cells + range.last_y + 1;
+        self->strips[i] = range.last_z - range.first_z + 1;
+    }
+}
+
+/* Strip by strip for the whole batch, since the number of strips varies unpredictably, but only by one. */
+TPCD_INLINE void count_clusters(const view *self, uint32_t *restrict clusters, size_t count)
+{
+    const uint32_t *starts = self->row->cell_starts;
+    uint32_t strip_cells = self->row->grid.y.cells, most_strips = 0;
+    for (size_t i = 0; i < count; i++) {
+        clusters[i] = starts[self->end_cell[i]] - starts[self->first_cell[i]];
+        most_strips = TPCD_MAX(most_strips, self->strips[i]);
+    }
+    for (uint32_t strip = 1; strip < most_strips; strip++) {
+        for (size_t i = 0; i < count; i++) {
+            uint32_t exists = -(uint32_t)(strip < self->strips[i]), offset = strip * strip_cells;
+            clusters[i] += starts[(self->end_cell[i] + offset) & exists] -
+                           starts[(self->first_cell[i] + offset) & exists];
+        }
+    }
+}
+
+uint64_t count_slice_pairs(const tpcd_seed_slice *slice)
+{
+    view up, down;
+    open_view(&up, slice, TPCD_LINK_ROWS);
+    open_view(&down, slice, -TPCD_LINK_ROWS);
+    uint64_t pairs = 0;
+    for (uint32_t first = slice->places.first; first < slice->places.end; first += TPCD_SEED_BATCH) {
+        uint32_t count = TPCD_MIN(slice->places.end - first, TPCD_SEED_BATCH);
+        uint32_t above[TPCD_SEED_BATCH], below[TPCD_SEED_BATCH];
+        aim(&up, slice->row->y + first, slice->row->z + first, count);
+        aim(&down, slice->row->y + first, slice->row->z + first, count);
+        count_clusters(&up, above, count);
+        count_clusters(&down, below, count);
+        for (size_t i = 0; i < count; i++)
+            pairs += tpcd_cluster_pairs((tpcd_search_size){up.strips[i], above[i]},
+                                        (tpcd_search_size){down.strips[i], below[i]});
+    }
+    return pairs;
+}
+
+/* The best pair so far. A score is never negative, so its bits order as it does. */
+typedef struct {
+    int32_t score;
+    uint32_t down_place, up_place;
+} choice;
+
+typedef struct {
+    candidate_list above, below;
+    uint32_t ups, downs;
+    choice best;
+} contest;
+
+typedef struct {
+    view up, down;
+    const float *own_y, *own_z;
+    const tpcd_mask_tables *tables;
+    contest contests[TPCD_SEED_BATCH];
+} search;
+
+/* Tries a vector of up candidates against each down candidate. */
+TPCD_INLINE choice best_of_vector(const contest *self, uint32_t first_up)
+{
+    floats up_y = load_floats(self->above.y + first_up), up_z = load_floats(self->above.z + first_up);
+    ints scores = (ints){0} + INT32_MAX, downs = {0};
+    for (uint32_t down = 0; down < self->downs; down++) {
+        floats y = self->below.y[down] - up_y, z = self->below.z[down] - up_z;
+        ints score = (ints)(y * y + z * z), is_better = score < scores;
+        scores = smaller(score, scores);
+        downs ^= (downs ^ (int32_t)self->below.places[down]) & is_better;
+    }
+    ints is_unused = LANE_NUMBERS >= (int32_t)(self->ups - first_up);
+    scores = (scores | is_unused) & INT32_MAX;
+    ints lowest = smallest(scores);
+    downs = (downs | (scores != lowest)) & INT32_MAX;
+    ints earliest = smallest(downs);
+    uint32_t lane = tpcd_lowest_bit(float_lane_bits(downs == earliest));
+    return (choice){lowest[0], (uint32_t)earliest[0], self->above.places[first_up + lane]};
+}
+
+TPCD_INLINE uint64_t order_of(choice pair)
+{
+    return (uint64_t)pair.score << 32 | pair.down_place;
+}
+
+TPCD_INLINE void try_pairs(contest *self)
+{
+    for (uint32_t first_up = 0; first_up < self->ups; first_up += FLOAT_LANES) {
+        choice pair = best_of_vector(self, first_up);
+        if (order_of(pair) < order_of(self->best))
+            self->best = pair;
+    }
+}
+
+TPCD_INLINE sieve sieve_for(const search *self, size_t i, const view *ahead, const view *opposite)
+{
+    return (sieve){.y = ahead->row->y,
+                   .z = ahead->row->z,
+                   .window = {{ahead->low_y[i], ahead->low_z[i]}, {ahead->high_y[i], ahead->high_z[i]}},
+                   .own = {self->own_y[i], self->own_z[i]},
+                   .opposite_dx = opposite->reach.dx,
+                   .tables = self->tables};
+}
+
+/* A full list ends the search upward. Downward it is tried at once, and begun anew. */
+TPCD_INLINE uint32_t find_candidates(search *self, size_t i, bool is_upward)
+{
+    const view *ahead = is_upward ? &self->up : &self->down;
+    contest *own = &self->contests[i];
+    const sieve filter = sieve_for(self, i, ahead, is_upward ? &self->down : &self->up);
+    const uint32_t *starts = ahead->row->cell_starts;
+    size_t first_cell = ahead->first_cell[i], end_cell = ahead->end_cell[i];
+    size_t strip_cells = ahead->row->grid.y.cells;
+    uint32_t count = 0;
+    for (uint32_t strips = ahead->strips[i]; strips > 0; strips--) {
+        uint32_t place = starts[first_cell], end = starts[end_cell];
+        do {
+            count = sift(&filter, place, end, is_upward ? &own->above : &own->below, count);
+            if (__builtin_expect(count >= TPCD_MAX_UP_CANDIDATES, false)) {
+                if (is_upward)
+                    return TPCD_MAX_UP_CANDIDATES;
+                own->downs = count;
+                try_pairs(own);
+                count = 0;
+            }
+            place += FLOAT_LANES;
+        } while (place < end);
+        first_cell += strip_cells;
+        end_cell += strip_cells;
+    }
+    return count;
+}
+
+void propose_in_slice(const tpcd_seed_slice *slice)
+{
+    const tpcd_seed_row *row = slice->row;
+    search self;
+    self.tables = tpcd_mask_tables_get();
+    open_view(&self.up, slice, TPCD_LINK_ROWS);
+    open_view(&self.down, slice, -TPCD_LINK_ROWS);
+    float limit = tpcd_score_limit(&self.up.reach, &self.down.reach);
+    choice none = {0};
+    memcpy(&none.score, &limit, sizeof limit);
+
+    for (uint32_t first = slice->places.first; first < slice->places.end; first += TPCD_SEED_BATCH) {
+        uint32_t count = TPCD_MIN(slice->places.end - first, TPCD_SEED_BATCH);
+        self.own_y = row->y + first;
+        self.own_z = row->z + first;
+        aim(&self.up, self.own_y, self.own_z, count);
+        aim(&self.down, self.own_y, self.own_z, count);
+        for (size_t i = 0; i < count; i++) {
+            self.contests[i].best = none;
+            self.contests[i].ups = find_candidates(&self, i, true);
+            self.contests[i].downs = find_candidates(&self, i, false);
+        }
+        for (size_t i = 0; i < count; i++)
+            try_pairs(&self.contests[i]);
+        for (size_t i = 0; i < count; i++) {
+            choice best = self.contests[i].best;
+            uint32_t no_link = -(uint32_t)(best.score == none.score);
+            row->links[row->indices[first + i]] =
+                (tpcd_link){self.up.row->indices[best.up_place] | no_link,
+                            self.down.row->indices[best.down_place] | no_link};
+        }
+    }
+}
