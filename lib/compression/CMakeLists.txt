@@ -1,2 +1,2 @@
-target_sources(libtpcd PRIVATE flat.c)
+target_sources(libtpcd PRIVATE flat.c track_model_tables.c)
 include(compressor.cmake)

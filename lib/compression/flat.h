@@ -12,6 +12,13 @@ enum { TPCD_MODE_ROUNDED = 1, TPCD_MODE_DIFFERENCES = 2, TPCD_MODE_TRACK_MODEL =
 /* In the header, a field or a last time bin that its writer did not know. In a setting, none. */
 enum { TPCD_UNKNOWN = -1000000 };
 
+enum {
+    TPCD_ALL_ROWS = TPCD_SECTORS * TPCD_ROWS,
+    TPCD_PAD_MASK = 0xFFFF,                       /* pads and times are coded modulo their fields */
+    TPCD_TIME_MASK = (1 << TPCD_FLAGS_SHIFT) - 1, /* the top byte of a stored time means nothing */
+    TPCD_CODED_BINS = (TPCD_TIME_MASK + 1) / TPCD_POSITION_SCALE,
+};
+
 /* X(name, type, the count that is its length, O2's name), in the order of their offsets in the header. A
  * step is an attached cluster that is not the first of its track. */
 #define TPCD_FLAT_ARRAYS(X)                                     \
@@ -75,5 +82,30 @@ typedef struct {
  * the arrays may be read as their types only if the bytes are aligned to 4. */
 bool tpcd_flat_open(tpcd_flat *flat, tpcd_span bytes, const tpcd_decompression_settings *settings,
                     tpcd_error *error);
+
+/* The record of an attached cluster, whose other fields are stored as they are. `time` has 24 bits. */
+TPCD_INLINE tpcd_cluster tpcd_attached_record(const tpcd_flat *flat, size_t index, uint32_t pad,
+                                              uint32_t time)
+{
+    tpcd_cluster record = {time | (uint32_t)flat->attached_flags[index] << TPCD_FLAGS_SHIFT,
+                           (uint16_t)pad,
+                           flat->attached_sigma_time[index],
+                           flat->attached_sigma_pad[index],
+                           flat->attached_qmax[index],
+                           flat->attached_qtot[index]};
+    return record;
+}
+
+TPCD_INLINE tpcd_cluster tpcd_unattached_record(const tpcd_flat *flat, size_t index, uint32_t pad,
+                                                uint32_t time)
+{
+    tpcd_cluster record = {time | (uint32_t)flat->unattached_flags[index] << TPCD_FLAGS_SHIFT,
+                           (uint16_t)pad,
+                           flat->unattached_sigma_time[index],
+                           flat->unattached_sigma_pad[index],
+                           flat->unattached_qmax[index],
+                           flat->unattached_qtot[index]};
+    return record;
+}
 
 TPCD_END_C

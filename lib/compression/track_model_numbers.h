@@ -1,0 +1,91 @@
+/* The numbers that the track model is written in. Here they are plain ones, for one track. The cpu engine
+ * defines the same names as vectors first, and so follows a track in each lane with the same source.
+ *
+ * That is why the model has no `?:`, `!`, `&&` or `||` on a track's values, and branches only on tpcd_any and
+ * tpcd_all. */
+#pragma once
+
+#include "base/portable.h"
+
+#ifndef TPCD_TRACK_LANES
+
+#include <math.h>
+
+typedef float tpcd_real;
+typedef int32_t tpcd_whole;
+typedef bool tpcd_truth;
+
+/* A constant as a track's value. */
+#define TPCD_REAL(value) ((float)(value))
+#define TPCD_WHOLE(value) ((int32_t)(value))
+
+/* Either choice may be a constant, and both may be evaluated. */
+#define TPCD_PICK(condition, yes, no) ((condition) ? TPCD_REAL(yes) : TPCD_REAL(no))
+#define TPCD_PICK_WHOLE(condition, yes, no) ((condition) ? TPCD_WHOLE(yes) : TPCD_WHOLE(no))
+
+/* Assigns a structure of these numbers, where the condition holds. */
+#define TPCD_TAKE(to, from, condition) ((condition) ? (void)(*(to) = *(from)) : (void)0)
+
+TPCD_INLINE tpcd_truth tpcd_not(tpcd_truth condition)
+{
+    return !condition;
+}
+
+TPCD_INLINE bool tpcd_any(tpcd_truth condition)
+{
+    return condition;
+}
+
+TPCD_INLINE tpcd_truth tpcd_is_nan(tpcd_real value)
+{
+    return isnan(value);
+}
+
+TPCD_INLINE tpcd_real tpcd_abs(tpcd_real value)
+{
+    return fabsf(value);
+}
+
+TPCD_INLINE tpcd_real tpcd_root(tpcd_real value)
+{
+    return sqrtf(value);
+}
+
+TPCD_INLINE tpcd_real tpcd_to_real(tpcd_whole value)
+{
+    return (float)value;
+}
+
+/* The value must fit. */
+TPCD_INLINE tpcd_whole tpcd_truncate(tpcd_real value)
+{
+    return (int32_t)value;
+}
+
+TPCD_INLINE tpcd_real tpcd_look_up(const float *table, tpcd_whole index)
+{
+    return table[index];
+}
+
+#endif
+
+TPCD_INLINE bool tpcd_all(tpcd_truth condition)
+{
+    return !tpcd_any(tpcd_not(condition));
+}
+
+TPCD_INLINE tpcd_real tpcd_square(tpcd_real value)
+{
+    return value * value;
+}
+
+/* These two leave a NaN as it is. */
+TPCD_INLINE tpcd_real tpcd_at_least(tpcd_real value, float least)
+{
+    return TPCD_PICK(value < least, least, value);
+}
+
+TPCD_INLINE tpcd_real tpcd_at_most(tpcd_real value, float most)
+{
+    return TPCD_PICK(value > most, most, value);
+}

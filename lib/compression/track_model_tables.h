@@ -1,0 +1,37 @@
+/* All that the track model looks up. It holds no pointer, so a copy on a device is as good. */
+#pragma once
+
+#include "geometry/geometry.h"
+
+TPCD_BEGIN_C
+
+enum {
+    TPCD_CURVATURE_CODES = 256,
+    TPCD_SIDE_SECTORS = TPCD_SECTORS / 2,
+    TPCD_FIRST_MIDDLE_ROW = 63, /* a cluster's error has one set of terms for the rows before this, */
+    TPCD_FIRST_OUTER_ROW = 97,  /* one for those from here on, and one for those between */
+};
+
+typedef struct {
+    float inner, middle, outer;
+} tpcd_error_term;
+
+typedef struct {
+    float field; /* the curvature in 1/cm for a q/pT of 1 c/GeV */
+
+    float row_x[TPCD_ROWS], pad_width[TPCD_ROWS]; /* cm */
+    float half_pads[TPCD_ROWS];
+    float sector_sin[TPCD_SECTORS], sector_cos[TPCD_SECTORS];
+    tpcd_error_term y_error, y_error_by_drift, y_error_by_angle, z_error, z_error_by_drift;
+
+    /* By a track's code of curvature. The last three are the gas's effect on it, for each cm of path. */
+    float q_over_pt[TPCD_CURVATURE_CODES];
+    float longest_path[TPCD_CURVATURE_CODES]; /* from which on the gas is ignored */
+    float energy_loss[TPCD_CURVATURE_CODES], straggling[TPCD_CURVATURE_CODES];
+    float scattering[TPCD_CURVATURE_CODES];
+} tpcd_track_tables;
+
+/* For a field of `bz` kG. It takes some microseconds. */
+void tpcd_track_tables_fill(tpcd_track_tables *tables, float bz);
+
+TPCD_END_C
