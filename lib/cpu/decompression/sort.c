@@ -1,0 +1,116 @@
+#include "cpu/decompression/sort.h"
+
+#include <string.h>
+
+enum { MOST_TO_INSERT = 16 };
+
+tpcd_key_range tpcd_key_range_of(const tpcd_cluster *clusters, size_t count, uint32_t word)
+{
+    tpcd_key_range range = {UINT32_MAX, 0};
+    for (size_t i = 0; i < count; i++) {
+        uint32_t value = tpcd_key_word(&clusters[i], word);
+        range.least = TPCD_MIN(range.least, value);
+        range.greatest = TPCD_MAX(range.greatest, value);
+    }
+    return range;
+}
+
+tpcd_digit_rule tpcd_digit_rule_for(uint32_t word, tpcd_key_range range, uint32_t most_buckets)
+{
+    uint64_t values = (uint64_t)range.greatest - range.least + 1, buckets = TPCD_MIN(values, most_buckets);
+    return (tpcd_digit_rule){word, range.least, (uint32_t)buckets, (buckets << 32) / values};
+}
+
+void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_digit_rule rule, uint32_t *counts)
+{
+    memset(counts, 0, rule.buckets * sizeof *counts);
+    for (size_t i = 0; i < count; i++)
+        counts[tpcd_bucket_of(&clusters[i], rule)]++;
+}
+
+void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_digit_rule rule, uint32_t *places,
+                          tpcd_cluster *to)
+{
+    for (size_t i = 0; i < count; i++)
+        to[places[tpcd_bucket_of(&from[i], rule)]++] = from[i];
+}
+
+/* `to` may be `from`. */
+static void insert(const tpcd_cluster *from, tpcd_cluster *to, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        tpcd_cluster cluster = from[i];
+        size_t place = i;
+        for (; place > 0 && tpcd_cluster_before(&cluster, &to[place - 1]); place--)
+            to[place] = to[place - 1];
+        to[place] = cluster;
+    }
+}
+
+/* Turns counts into places, and returns the largest count. */
+static uint32_t accumulate(uint32_t *counts, size_t buckets)
+{
+    uint32_t place = 0, largest = 0;
+    for (size_t bucket = 0; bucket < buckets; bucket++) {
+        uint32_t count = counts[bucket];
+        counts[bucket] = place;
+        place += count;
+        largest = TPCD_MAX(largest, count);
+    }
+    return largest;
+}
+
+static bool is_sorted(const tpcd_cluster *clusters, size_t count)
+{
+    for (size_t i = 1; i < count; i++)
+        if (tpcd_cluster_before(&clusters[i], &clusters[i - 1]))
+            return false;
+    return true;
+}
+
+/* Not all of the clusters may be alike. */
+static tpcd_digit_rule choose_rule(const tpcd_cluster *clusters, size_t count)
+{
+    for (uint32_t word = 0;; word++) {
+        tpcd_key_range range = tpcd_key_range_of(clusters, count, word);
+        if (range.least < range.greatest)
+            return tpcd_digit_rule_for(word, range, TPCD_BUCKETS_PER_CLUSTER * (uint32_t)count);
+    }
+}
+
+/* `to` is `from` or `spare`, or apart from both. Each level narrows a word's range at least 32 times, so
+ * there are at most 21. */
+static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size_t count, uint32_t *places)
+{
+    if (count <= MOST_TO_INSERT) {
+        insert(from, to, count);
+        return;
+    }
+    if (is_sorted(from, count)) {
+        if (to != from)
+            memcpy(to, from, count * sizeof *to);
+        return;
+    }
+    tpcd_digit_rule rule = choose_rule(from, count);
+    tpcd_count_buckets(from, count, rule, places);
+    bool is_crowded = accumulate(places, rule.buckets) > MOST_TO_INSERT;
+    tpcd_deal_to_buckets(from, count, rule, places, spare);
+
+    /* The next level takes `places` over, so crowded buckets are told by their clusters. */
+    for (size_t first = 0, end; is_crowded && first + MOST_TO_INSERT < count; first++) {
+        uint32_t bucket = tpcd_bucket_of(&spare[first], rule);
+        for (end = first + MOST_TO_INSERT; end < count && tpcd_bucket_of(&spare[end], rule) == bucket;)
+            end++;
+        if (end > first + MOST_TO_INSERT) {
+            sort(spare + first, from + first, spare + first, end - first, places);
+            first = end - 1;
+        }
+    }
+    insert(spare, to, count);
+}
+
+void tpcd_sort_clusters(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room)
+{
+    assert(count <= TPCD_MOST_TO_SORT);
+    sort(from, room->spare, to, count, room->places);
+}
