@@ -1,7 +1,7 @@
 /* An opened GPU, with the tables that all its kernels read. */
 #pragma once
 
-#include "kernels/kernels.cuh"
+#include "kernels/clustering.cuh"
 
 #include "engine/result.h"
 

@@ -1,5 +1,7 @@
 #include "dispatcher.cuh"
 
+#include "lane_seeding.cuh"
+
 #include "base/clock.h"
 #include "base/thread.h"
 
@@ -48,8 +50,8 @@ static bool any_stream_is_busy(const dispatcher *self)
 
 static void end_job(dispatcher_slot *slot, tpcd_outcome outcome, const tpcd_error *error)
 {
-    tpcd_job *job = slot->job;
-    slot->job = NULL;
+    tpcd_job *job = slot->task.job;
+    slot->task.job = NULL;
     slot->stage = SLOT_FREE;
     job->outcome = outcome;
     if (outcome != TPCD_DONE)
@@ -76,88 +78,109 @@ static void await_stream(dispatcher_slot *slot, slot_stage stage, bool was_queue
 
 static void pack_piece(void *context, uint32_t piece, uint32_t)
 {
-    cuda_lane *lane = &((dispatcher_slot *)context)->lane;
-    tpcd_pack_piece(&lane->packing, piece, lane->pinned.bytes);
+    const cuda_task *task = &((dispatcher_slot *)context)->task;
+    task->kind->pack_piece(task, piece);
 }
 
 /* The slot has room for its plan. */
 static void start_packing(dispatcher_slot *slot)
 {
-    if (slot->packed) {
+    slot->task.kind->lay_out(&slot->task);
+    if (slot->task.packed_beforehand) {
         slot->stage = SLOT_PACKED;
         return;
     }
     slot->stage = SLOT_PACKING;
-    slot->packed = slot->lane.pinned.bytes;
     slot->packing_work.run = pack_piece;
     slot->packing_work.finish = set_ready;
     slot->packing_work.context = slot;
     slot->packing_work.count = TPCD_PACKING_PIECES;
-    slot->packing_work.rank = slot->job->rank;
+    slot->packing_work.rank = slot->task.job->rank;
     tpcd_pool_start(slot->owner->pool, &slot->packing_work);
 }
 
-static void plan_job(dispatcher_slot *slot, uint32_t clusters)
+/* A whole frame may need more than a lane's share of the memory. It then has the device to itself. */
+static bool runs_alone(const dispatcher_slot *slot)
+{
+    return slot->task.job && slot->task.needs.on_device > slot->owner->lane_share;
+}
+
+static bool waits_to_be_alone(const dispatcher_slot *slot)
+{
+    const dispatcher *self = slot->owner;
+    for (const dispatcher_slot *other = self->slots; other < self->slots + self->slot_count; other++)
+        if (other != slot && other->task.job && !(runs_alone(other) && other->stage == SLOT_NEEDS_ROOM))
+            return runs_alone(slot);
+    return false;
+}
+
+/* No other lane can grow while one has more than its share, so no ordinary job may begin in that one. */
+static bool has_room(const dispatcher_slot *slot)
+{
+    return tpcd_lane_has_room(&slot->lane, slot->task.needs) && !waits_to_be_alone(slot) &&
+           (runs_alone(slot) || slot->lane.on_device.size <= slot->owner->lane_share);
+}
+
+static bool fits_the_limit(const dispatcher_slot *slot, tpcd_error *error)
+{
+    const cuda_task *task = &slot->task;
+    size_t limit = task->kind->is_whole_frame ? slot->owner->memory_limit : slot->owner->lane_share;
+    return task->needs.on_device <= limit ||
+           TPCD_FAIL(error, "%s needs %zu bytes of device memory, but engine.device_memory leaves %s %zu",
+                     task->kind->is_whole_frame ? "decompression" : "a sector", task->needs.on_device,
+                     task->kind->is_whole_frame ? "it" : "each stream", limit);
+}
+
+static void plan_job(dispatcher_slot *slot)
 {
     tpcd_error error;
-    if (!tpcd_lane_plan(&slot->lane, slot->job, clusters, &error))
+    if (!slot->task.kind->plan(&slot->task, &error) || !fits_the_limit(slot, &error))
         end_job(slot, TPCD_OUT_OF_MEMORY, &error);
-    else if (tpcd_lane_has_room(&slot->lane))
+    else if (has_room(slot))
         start_packing(slot);
     else
         slot->stage = SLOT_NEEDS_ROOM;
 }
 
-/* The host sizes its output by the rows and copies by the total, so a device that has gone wrong must not be
- * able to make the two differ. */
-static bool summary_is_sound(const cuda_lane *lane)
-{
-    const batch_summary *summary = tpcd_lane_summary(lane);
-    const tpcd_page_verdict *verdicts = (const tpcd_page_verdict *)(summary + 1);
-    for (uint32_t page = 0; page < lane->batch.page_count; page++)
-        if ((verdicts[page].rejection >= TPCD_FAULTS && verdicts[page].rejection != TPCD_NO_FAULT) ||
-            verdicts[page].remarks >> TPCD_FAULTS)
-            return false;
-    uint64_t in_rows = 0;
-    for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        in_rows += summary->findings.row_clusters[row];
-    return in_rows == TPCD_MIN(summary->clusters, lane->batch.capacity);
-}
-
 static void take_counts(dispatcher_slot *slot)
 {
     dispatcher *self = slot->owner;
-    const batch_summary *summary = tpcd_lane_summary(&slot->lane);
     tpcd_error error;
-    if (!summary_is_sound(&slot->lane)) {
+    switch (slot->task.kind->take_counts(&slot->task, &error)) {
+    case COUNTS_UNSOUND:
         tpcd_error_set(&error, "the GPU returned counts that contradict each other");
         fail_engine(self, &error);
-    } else if (summary->crowded_blocks > 0) {
-        tpcd_error_set(&error, "sector %u repeats one time bin more often than the cuda engine has room for",
-                       slot->job->batch->sector);
+        break;
+    case COUNTS_REFUSED:
         end_job(slot, TPCD_OUT_OF_MEMORY, &error);
-    } else if (summary->clusters > slot->lane.batch.capacity) {
+        break;
+    case COUNTS_NEED_ROOM:
         pthread_mutex_lock(&self->lock);
         self->counters.batches_rerun++;
         pthread_mutex_unlock(&self->lock);
-        plan_job(slot, summary->clusters);
-    } else {
-        tpcd_job *job = slot->job;
-        job->findings = summary->findings;
-        if (slot->lane.batch.page_count > 0)
-            memcpy(job->verdicts, summary + 1, slot->lane.summary_bytes - sizeof *summary);
+        plan_job(slot);
+        break;
+    case COUNTS_TAKEN:
         slot->stage = SLOT_COUNTED;
-        job->step_ended(job);
+        slot->task.job->step_ended(slot->task.job);
+        break;
     }
 }
 
-static void start_emit(dispatcher_slot *slot)
+static void start_output(dispatcher_slot *slot)
 {
     tpcd_error error;
-    if (slot->records && tpcd_lane_summary(&slot->lane)->clusters > 0)
-        await_stream(slot, SLOT_EMITTING, tpcd_lane_queue_emit(&slot->lane, slot->records, &error), &error);
+    await_stream(slot, SLOT_EMITTING, slot->task.kind->queue_output(&slot->task, &error), &error);
+}
+
+static void take_output(dispatcher_slot *slot)
+{
+    tpcd_error error;
+    tpcd_outcome outcome = tpcd_take_seedings(&slot->task, &error);
+    if (outcome == TPCD_ENGINE_FAILED)
+        fail_engine(slot->owner, &error);
     else
-        end_job(slot, TPCD_DONE, NULL);
+        end_job(slot, outcome, &error);
 }
 
 static void watch_stream(dispatcher_slot *slot)
@@ -167,8 +190,7 @@ static void watch_stream(dispatcher_slot *slot)
     if (status != cudaErrorNotReady && !tpcd_cuda_ok(status, "run the kernels", &error)) {
         fail_engine(slot->owner, &error);
     } else if (status == cudaErrorNotReady && TPCD_DEVICE_SECONDS() > slot->deadline) {
-        tpcd_error_set(&error, "a stream has not finished sector %u after %g s (engine.device_timeout)",
-                       slot->job->batch->sector, slot->owner->timeout);
+        tpcd_error_set(&error, "a stream has not finished its work after %g s (engine.device_timeout)", slot->owner->timeout);
         fail_engine(slot->owner, &error);
     }
 }
@@ -183,35 +205,51 @@ static void follow_up(dispatcher_slot *slot)
         slot->stage = SLOT_PACKED;
     } else if (slot->stage == SLOT_COMPUTING) {
         take_counts(slot);
-    } else if (slot->stage == SLOT_COUNTED) {
-        start_emit(slot);
+    } else if (slot->stage == SLOT_EMITTING) {
+        take_output(slot);
+    } else if (slot->task.records) {
+        start_output(slot);
     } else {
         end_job(slot, TPCD_DONE, NULL);
     }
 }
 
-static tpcd_job *take_waiting(dispatcher *self, const uint8_t **packed)
+static bool take_waiting(dispatcher_slot *slot)
 {
+    dispatcher *self = slot->owner;
     pthread_mutex_lock(&self->lock);
     tpcd_job *job = self->first_waiting;
     if (job) {
         self->first_waiting = job->next;
-        *packed = self->packed_sectors ? self->packed_sectors[job->batch->sector] : NULL;
+        job->state = slot;
+        slot->task = {};
+        slot->task.lane = &slot->lane;
+        slot->task.job = job;
+        slot->task.kind = job->batch ? &tpcd_clustering_task : job->decompression ? &tpcd_decompression_task : &tpcd_seeding_task;
+        if (job->batch && self->packed_sectors)
+            slot->task.packed_beforehand = self->packed_sectors[job->batch->sector];
     }
     pthread_mutex_unlock(&self->lock);
-    return job;
+    return job != NULL;
+}
+
+static bool any_runs_alone(const dispatcher *self)
+{
+    for (uint32_t i = 0; i < self->slot_count; i++)
+        if (runs_alone(&self->slots[i]))
+            return true;
+    return false;
 }
 
 /* Jobs get their slots in the order in which they came, so the one that others wait for always has one. */
 static void admit_jobs(dispatcher_slot *slot)
 {
     dispatcher *self = slot->owner;
-    while (slot->stage == SLOT_FREE && (slot->job = take_waiting(self, &slot->packed)) != NULL) {
-        slot->job->state = slot;
+    while (slot->stage == SLOT_FREE && (self->has_failed || !any_runs_alone(self)) && take_waiting(slot)) {
         if (self->has_failed)
             end_job(slot, TPCD_ENGINE_FAILED, &self->failure);
         else
-            plan_job(slot, 0);
+            plan_job(slot);
     }
 }
 
@@ -229,16 +267,27 @@ static void free_retired(dispatcher *self)
         cudaFreeHost(memory);
 }
 
+static void count_device_bytes(dispatcher *self)
+{
+    size_t bytes = sizeof(device_tables);
+    for (uint32_t i = 0; i < self->slot_count; i++)
+        bytes += self->slots[i].lane.on_device.size;
+    pthread_mutex_lock(&self->lock);
+    self->counters.device_bytes = bytes;
+    pthread_mutex_unlock(&self->lock);
+}
+
 static void grow_slot(dispatcher_slot *slot)
 {
     dispatcher *self = slot->owner;
     tpcd_error error;
-    size_t before = slot->lane.on_device.size;
-    tpcd_outcome outcome = tpcd_lane_make_room(&slot->lane, self->lane_limit, &error);
+    for (dispatcher_slot *other = self->slots; other < self->slots + self->slot_count; other++)
+        if (runs_alone(slot) ? other != slot : other->lane.on_device.size > self->lane_share)
+            tpcd_lane_free_memory(&other->lane);
+    tpcd_outcome outcome = tpcd_lane_grow(&slot->lane, slot->task.needs, runs_alone(slot) ? self->memory_limit : self->lane_share, &error);
+    count_device_bytes(self);
     pthread_mutex_lock(&self->lock);
-    self->counters.device_bytes += slot->lane.on_device.size - before;
-    self->has_news = true; /* the slot may be free again */
-    pthread_mutex_unlock(&self->lock);
+    wake_and_unlock(self); /* the slot may be free again */
     if (outcome == TPCD_DONE)
         start_packing(slot);
     else if (outcome == TPCD_ENGINE_FAILED)
@@ -253,9 +302,12 @@ static bool tend_memory(dispatcher *self)
 {
     bool is_quiet = !any_stream_is_busy(self), is_due = false;
     for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++) {
-        if (self->slots[i].stage == SLOT_NEEDS_ROOM && is_quiet)
-            grow_slot(&self->slots[i]);
-        is_due |= self->slots[i].stage == SLOT_NEEDS_ROOM;
+        dispatcher_slot *slot = &self->slots[i];
+        if (slot->stage != SLOT_NEEDS_ROOM || waits_to_be_alone(slot))
+            continue;
+        if (is_quiet)
+            grow_slot(slot);
+        is_due |= !is_quiet;
     }
     if (is_quiet && !self->has_failed)
         free_retired(self);
@@ -272,13 +324,15 @@ static void launch_packed(dispatcher *self)
     while (!self->has_failed) {
         dispatcher_slot *oldest = NULL;
         for (dispatcher_slot *slot = self->slots; slot < self->slots + self->slot_count; slot++)
-            if (slot->stage == SLOT_PACKED && (!oldest || slot->job->rank < oldest->job->rank))
+            if (slot->stage == SLOT_PACKED && (!oldest || slot->task.job->rank < oldest->task.job->rank))
                 oldest = slot;
         if (!oldest)
             return;
         tpcd_error error;
-        await_stream(oldest, SLOT_COMPUTING,
-                     tpcd_lane_queue_compute(&oldest->lane, oldest->packed, NULL, &error), &error);
+if (oldest->task.kind->queue_count)
+await_stream(oldest, SLOT_COMPUTING, oldest->task.kind->queue_count(&oldest->task, &error), &error);
+else
+start_output(oldest);
     }
 }
 
@@ -286,7 +340,7 @@ static void launch_packed(dispatcher *self)
 static void turn_jobs_away(dispatcher_slot *slot)
 {
     bool is_held = slot->stage == SLOT_PACKING || slot->stage == SLOT_COUNTED;
-    if (slot->job && (!is_held || take_ready(slot)))
+    if (slot->task.job && (!is_held || take_ready(slot)))
         end_job(slot, TPCD_ENGINE_FAILED, &slot->owner->failure);
     admit_jobs(slot);
 }
@@ -295,23 +349,21 @@ static void turn_jobs_away(dispatcher_slot *slot)
 static void free_after_failure(dispatcher *self)
 {
     for (uint32_t i = 0; i < self->slot_count && !self->is_at_rest; i++)
-        if (self->slots[i].job || cudaStreamQuery(self->slots[i].lane.stream) == cudaErrorNotReady)
+        if (self->slots[i].task.job || cudaStreamQuery(self->slots[i].lane.stream) == cudaErrorNotReady)
             return;
     self->is_at_rest = true;
     for (uint32_t i = 0; i < self->slot_count; i++)
         tpcd_lane_free_memory(&self->slots[i].lane);
     free_retired(self);
-    pthread_mutex_lock(&self->lock);
-    self->counters.device_bytes = sizeof(device_tables);
-    pthread_mutex_unlock(&self->lock);
+    count_device_bytes(self);
 }
 
 static void take_turn(dispatcher *self)
 {
-    for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++) {
-        follow_up(&self->slots[i]);
-        admit_jobs(&self->slots[i]);
-    }
+    for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++)
+follow_up(&self->slots[i]);
+for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++)
+admit_jobs(&self->slots[i]);
     if (tend_memory(self))
         launch_packed(self);
     for (uint32_t i = 0; i < self->slot_count && self->has_failed; i++)
@@ -364,7 +416,7 @@ void tpcd_dispatcher_submit(dispatcher *self, tpcd_job *job)
 void tpcd_dispatcher_emit(tpcd_job *job, tpcd_cluster *records)
 {
     dispatcher_slot *slot = (dispatcher_slot *)job->state;
-    slot->records = records;
+    slot->task.records = records;
     set_ready(slot);
 }
 
@@ -413,8 +465,8 @@ dispatcher *tpcd_dispatcher_new(const tpcd_processor_options *options, tpcd_pool
     self->pool = pool;
     self->timeout = options->device_timeout;
     self->counters.device_bytes = sizeof(device_tables);
-    self->lane_limit =
-        (options->device_memory - TPCD_MIN(options->device_memory, sizeof(device_tables))) / options->streams;
+    self->memory_limit = options->device_memory - TPCD_MIN(options->device_memory, sizeof(device_tables));
+    self->lane_share = self->memory_limit / options->streams;
 
     self->has_thread = tpcd_device_open(&self->device, options->device, error) &&
                        open_slots(self, options->streams, error) &&

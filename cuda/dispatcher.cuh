@@ -2,7 +2,7 @@
  * a caller wakes it, and never waits inside CUDA for a stream: so it can notice one that has stalled. */
 #pragma once
 
-#include "lane.cuh"
+#include "task.cuh"
 
 #include "base/array.h"
 
@@ -20,25 +20,23 @@ typedef enum {
 
 struct dispatcher;
 
-/* A lane and the job in it. Other threads set `is_ready`, under the lock, and `records` before that. */
+/* A lane and the job in it. Other threads set `is_ready`, under the lock, and the task's `records` before that. */
 typedef struct {
     struct dispatcher *owner;
     cuda_lane lane;
     slot_stage stage;
-    tpcd_job *job;
-    const uint8_t *packed; /* NULL until it is */
+    cuda_task task; /* without a job if the slot is free */
     tpcd_work packing_work;
     double deadline;
     bool is_ready; /* what the stage waits for has happened */
-    tpcd_cluster *records;
-} dispatcher_slot;
+    } dispatcher_slot;
 
 typedef struct dispatcher {
     cuda_device device;
     tpcd_pool *pool;
     dispatcher_slot *slots;
     uint32_t slot_count;
-    size_t lane_limit; /* of device memory */
+    size_t memory_limit, lane_share; /* on the device */
     double timeout;
     bool has_failed; /* for good */
     bool is_at_rest; /* after that */

@@ -15,7 +15,7 @@ static dispatcher *dispatcher_of(tpcd_engine *engine)
     return ((cuda_engine *)engine)->driver;
 }
 
-static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
+static bool submit(tpcd_engine *engine, tpcd_job *job)
 {
     tpcd_dispatcher_submit(dispatcher_of(engine), job);
     return true;
@@ -24,6 +24,11 @@ static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
 static void emit(tpcd_engine *, tpcd_job *job, tpcd_cluster *records)
 {
     tpcd_dispatcher_emit(job, records);
+}
+
+static void emit_frame(tpcd_engine *, tpcd_job *job)
+{
+    tpcd_dispatcher_emit(job, job->decompression->records[0]);
 }
 
 static tpcd_outcome allocate(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error)
@@ -71,8 +76,10 @@ tpcd_engine *tpcd_cuda_engine_new(const tpcd_processor_options *options, tpcd_po
     engine->name = "cuda";
     snprintf(engine->description, sizeof engine->description, "%s, %u stream%s", self->driver->device.name,
              options->streams, options->streams == 1 ? "" : "s");
-    engine->find_clusters = find_clusters;
-    engine->emit = emit;
+    engine->find_clusters = engine->decompress = engine->seed = submit;
+engine->emit = emit;
+engine->emit_frame = emit_frame;
+engine->seeds_as_it_emits = true;
     engine->allocate = allocate;
     engine->release = release;
     engine->counters = counters;

@@ -29,16 +29,20 @@ bool tpcd_plan_packing(tpcd_packing *packing, const tpcd_batch *batch, const flo
     return packing->bytes <= UINT32_MAX;
 }
 
+void tpcd_copy_piece(void *to, const void *from, size_t size, uint32_t piece)
+{
+    size_t start = size * piece / TPCD_PACKING_PIECES, end = size * (piece + 1) / TPCD_PACKING_PIECES;
+    if (end > start)
+        memcpy((uint8_t *)to + start, (const uint8_t *)from + start, end - start);
+}
+
 void tpcd_pack_piece(const tpcd_packing *packing, uint32_t piece, uint8_t *buffer)
 {
     const tpcd_batch *batch = packing->batch;
     if (piece == 0 && packing->gains)
         memcpy(buffer + packing->gains_offset, packing->gains, TPCD_PADS * sizeof *packing->gains);
-    if (batch->digit_count > 0) {
-        size_t start = batch->bytes * piece / TPCD_PACKING_PIECES,
-               end = batch->bytes * (piece + 1) / TPCD_PACKING_PIECES;
-        memcpy(buffer + packing->data_offset + start, (const uint8_t *)batch->digits + start, end - start);
-    }
+    if (batch->digit_count > 0)
+ tpcd_copy_piece(buffer + packing->data_offset, batch->digits, batch->bytes, piece);
 
     tpcd_packed_page entry = packing->endpoint_start[piece];
     for (uint32_t index = batch->endpoint_start[piece]; index < batch->endpoint_start[piece + 1]; index++) {

@@ -29,4 +29,7 @@ bool tpcd_plan_packing(tpcd_packing *packing, const tpcd_batch *batch, const flo
 /* Writes one of TPCD_PACKING_PIECES pieces, which may be written in parallel. */
 void tpcd_pack_piece(const tpcd_packing *packing, uint32_t piece, uint8_t *buffer);
 
+/* Copies one of as many pieces of any bytes. */
+void tpcd_copy_piece(void *to, const void *from, size_t size, uint32_t piece);
+
 TPCD_END_C

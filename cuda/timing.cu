@@ -1,23 +1,25 @@
 #include "timing.cuh"
 
+#include "clustering_task.cuh"
+
 #include "base/clock.h"
 
 #include <stdlib.h>
 
-static_assert((int)LANE_STEPS <= (int)TPCD_MAX_DEVICE_STEPS, "each step has its line in the report");
+static_assert((int)CLUSTERING_STEPS <= (int)TPCD_MAX_DEVICE_STEPS, "each step has its line in the report");
 
 typedef struct {
     dispatcher *driver;
     const tpcd_timing_order *order;
     tpcd_error *error;
     tpcd_job jobs[TPCD_SECTORS];
-    tpcd_packing packings[TPCD_SECTORS];
+    cuda_task tasks[TPCD_SECTORS];
     uint8_t *packed[TPCD_SECTORS]; /* NULL for an empty sector */
     size_t record_bytes[TPCD_SECTORS];
     uint8_t *output; /* pinned */
     cuda_lane lane;  /* its own, for timing steps that have the device to themselves */
     cudaStream_t outward;
-    cudaEvent_t marks[LANE_STEPS + 1];
+    cudaEvent_t marks[CLUSTERING_STEPS + 1];
 } timing;
 
 static bool ok(timing *self, cudaError_t status)
@@ -32,7 +34,7 @@ static bool prepare(timing *self, tpcd_device_times *times)
         !ok(self, cudaStreamCreateWithFlags(&self->outward, cudaStreamNonBlocking)) ||
         !ok(self, cudaHostAlloc((void **)&self->output, self->order->clusters.size, cudaHostAllocDefault)))
         return false;
-    for (uint32_t i = 0; i <= LANE_STEPS; i++)
+    for (uint32_t i = 0; i <= CLUSTERING_STEPS; i++)
         if (!ok(self, cudaEventCreate(&self->marks[i])))
             return false;
 
@@ -46,14 +48,14 @@ static bool prepare(timing *self, tpcd_device_times *times)
         for (uint32_t row = 0; row < TPCD_ROWS; row++)
             clusters +=
                 tpcd_load32(self->order->clusters.bytes + sizeof clusters * (sector * TPCD_ROWS + row));
-        if (!tpcd_lane_plan(&self->lane, job, clusters, self->error) ||
-            tpcd_lane_make_room(&self->lane, SIZE_MAX, self->error) != TPCD_DONE ||
-            !ok(self, cudaHostAlloc((void **)&self->packed[sector], self->lane.packing.bytes,
-                                    cudaHostAllocDefault)))
-            return false;
-        self->packings[sector] = self->lane.packing;
+        cuda_task *task = &self->tasks[sector];
+task->lane = &self->lane;
+task->job = job;
+task->counted_clusters = clusters;
+if (!tpcd_clustering_task.plan(task, self->error) || tpcd_lane_grow(&self->lane, task->needs, SIZE_MAX, self->error) != TPCD_DONE || !ok(self, cudaHostAlloc((void **)&self->packed[sector], task->clustering.packing.bytes, cudaHostAllocDefault))) return false;
+task->packed_beforehand = self->packed[sector];
         self->record_bytes[sector] = clusters * sizeof(tpcd_cluster);
-        times->bytes_in += self->lane.packing.bytes;
+        times->bytes_in += task->clustering.packing.bytes;
         times->bytes_out += self->record_bytes[sector];
     }
     return true;
@@ -67,7 +69,7 @@ static void clean_up(timing *self)
             cudaFreeHost(self->packed[sector]);
     if (self->output)
         cudaFreeHost(self->output);
-    for (uint32_t i = 0; i <= LANE_STEPS && self->marks[i]; i++)
+    for (uint32_t i = 0; i <= CLUSTERING_STEPS && self->marks[i]; i++)
         cudaEventDestroy(self->marks[i]);
     if (self->outward)
         cudaStreamDestroy(self->outward);
@@ -79,7 +81,7 @@ static void pack_piece(void *context, uint32_t index, uint32_t)
     timing *self = (timing *)context;
     uint32_t sector = index / TPCD_PACKING_PIECES;
     if (self->packed[sector])
-        tpcd_pack_piece(&self->packings[sector], index % TPCD_PACKING_PIECES, self->packed[sector]);
+        tpcd_pack_piece(&self->tasks[sector].clustering.packing, index % TPCD_PACKING_PIECES, self->packed[sector]);
 }
 
 /* Waits for the mark `to`. */
@@ -93,20 +95,20 @@ static bool add_elapsed(timing *self, uint32_t from, uint32_t to, double *second
 }
 
 /* One sector at a time, so that no step shares the device or the bus with another. */
-static bool time_steps(timing *self, double seconds[LANE_STEPS])
+static bool time_steps(timing *self, double seconds[CLUSTERING_STEPS])
 {
     cuda_lane *lane = &self->lane;
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         if (!self->packed[sector])
             continue;
-        uint32_t clusters = (uint32_t)(self->record_bytes[sector] / sizeof(tpcd_cluster));
-        if (!tpcd_lane_plan(lane, &self->jobs[sector], clusters, self->error) ||
-            !tpcd_lane_queue_compute(lane, self->packed[sector], self->marks, self->error) ||
-            !ok(self, cudaMemcpyAsync(self->output, lane->batch.sorted, self->record_bytes[sector],
-                                      cudaMemcpyDeviceToHost, lane->stream)) ||
-            !ok(self, cudaEventRecord(self->marks[LANE_STEPS], lane->stream)))
+        cuda_task *task = &self->tasks[sector];
+tpcd_clustering_task.lay_out(task);
+for (uint32_t step = 0; step <= STEP_COPY_OUT; step++)
+if (!ok(self, cudaEventRecord(self->marks[step], lane->stream)) || (step < STEP_COPY_OUT && !tpcd_queue_clustering_step(task, step, self->error))) return false;
+if (!tpcd_lane_copy_out(lane, self->output, task->clustering.batch.sorted, self->record_bytes[sector], self->error) ||
+            !ok(self, cudaEventRecord(self->marks[CLUSTERING_STEPS], lane->stream)))
             return false;
-        for (uint32_t step = 0; step < LANE_STEPS; step++)
+        for (uint32_t step = 0; step < CLUSTERING_STEPS; step++)
             if (!add_elapsed(self, step, step + 1, &seconds[step]))
                 return false;
     }
@@ -128,7 +130,7 @@ static bool time_plain_copies(timing *self, double *seconds)
         fine =
             !self->packed[sector] ||
             (ok(self, cudaMemcpyAsync(lane->on_device.bytes, self->packed[sector],
-                                      self->packings[sector].bytes, cudaMemcpyHostToDevice, lane->stream)) &&
+                                      self->tasks[sector].clustering.packing.bytes, cudaMemcpyHostToDevice, lane->stream)) &&
              ok(self, cudaMemcpyAsync(self->output + written, source, self->record_bytes[sector],
                                       cudaMemcpyDeviceToHost, self->outward)));
     double inward = 0, outward = 0;
@@ -169,9 +171,9 @@ bool tpcd_time_device(dispatcher *driver, const tpcd_timing_order *order, tpcd_d
     self->driver = driver;
     self->order = order;
     self->error = error;
-    times->step_count = LANE_STEPS;
-    for (uint32_t step = 0; step < LANE_STEPS; step++)
-        times->step_names[step] = tpcd_lane_step_name(step);
+    times->step_count = CLUSTERING_STEPS;
+    for (uint32_t step = 0; step < CLUSTERING_STEPS; step++)
+        times->step_names[step] = tpcd_clustering_step_name(step);
 
     bool fine = prepare(self, times);
     for (uint32_t round = 0; fine && round < times->round_count; round++)

@@ -2,7 +2,7 @@
  * clusters of one bucket to be compared. */
 #pragma once
 
-#include "kernels/kernels.cuh"
+#include "kernels/clustering.cuh"
 
 #include "clustering/rules.h"
 

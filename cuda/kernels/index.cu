@@ -3,7 +3,7 @@
  * A page's headers can only be walked one after the other, so a page gets one thread, which runs the same
  * check as the CPU. The threads of a warp wait for each other's branches and cache misses, and a sector has
  * few pages. So only one lane in PAGE_LANES takes a page, which spreads them over more warps. */
-#include "kernels/kernels.cuh"
+#include "kernels/clustering.cuh"
 
 #include "pages/page_check.h"
 

@@ -1,7 +1,7 @@
 /* A tile is a thread block's share of a batch: one region, during a span of time. */
 #pragma once
 
-#include "kernels/kernels.cuh"
+#include "kernels/clustering.cuh"
 
 typedef struct {
     uint32_t region, window;

@@ -1,22 +1,9 @@
 /* Puts the clusters in their final order. A scan gives each bucket its place in its row; then each cluster
  * counts those of its bucket that come before it, and goes straight to its place. */
-#include "kernels/kernels.cuh"
-#include "kernels/warp.cuh"
+#include "kernels/block.cuh"
+#include "kernels/clustering.cuh"
 
 enum { SCAN_THREADS = 256, GATHER_THREADS = 256, GATHER_BLOCKS_EACH = 8 /* on a multiprocessor */ };
-
-/* The sum of `value` over the lower threads of the block. A barrier, to be called once in a kernel. */
-TPCD_DEVICE uint32_t sum_of_lower_threads(uint32_t value)
-{
-    __shared__ uint32_t warp_sums[WARP_LANES];
-    uint32_t warp = threadIdx.x / WARP_LANES, sum = sum_of_lower_lanes(value);
-    if (threadIdx.x % WARP_LANES == WARP_LANES - 1)
-        warp_sums[warp] = sum + value;
-    __syncthreads();
-    for (uint32_t lower = 0; lower < warp; lower++)
-        sum += warp_sums[lower];
-    return sum;
-}
 
 /* A block for each row, and a thread for each stretch of its buckets. */
 static __global__ void __launch_bounds__(SCAN_THREADS)

@@ -1,0 +1,34 @@
+/* What the kernels of decompression work on: a whole frame. */
+#pragma once
+
+#include "kernels/merge_sort.cuh"
+
+#include "compression/flat.h"
+#include "compression/track_model_tables.h"
+
+enum { FRAME_ROWS = TPCD_SECTORS * TPCD_ROWS };
+
+typedef struct {
+    uint32_t row_start[FRAME_ROWS + 1]; /* among the records */
+    uint32_t stopped;
+} decompression_summary;
+
+/* All pointers are the device's. */
+typedef struct {
+    tpcd_flat flat;
+    const tpcd_track_tables *tables;
+    tpcd_decompression_settings settings;
+
+    sort_key *keys, *spare_keys; /* one for each cluster, even if it is lost */
+    /* In the place of the spare keys: the running sums before the sort, and the records after it. */
+    uint32_t *sums;
+    tpcd_cluster *records;
+
+    decompression_summary *summary; /* starts as 0 */
+} device_flat;
+
+/* The words that `sums` must have room for. */
+size_t tpcd_decompression_sum_words(const tpcd_flat_header *header);
+
+/* There must be a cluster. */
+void tpcd_launch_decompression(const device_flat *frame, cudaStream_t stream);

@@ -1,0 +1,87 @@
+/* Gives each row its grid, and puts the clusters in the order of rank. */
+#include "kernels/block.cuh"
+#include "kernels/seeding.cuh"
+
+/* A key is row, cell and code of y, then code of z and index. Cells and codes stay far below 2^28. */
+enum { ROW_SHIFT = 56, CELL_SHIFT = 28, FIELD_MASK = (1 << CELL_SHIFT) - 1 };
+
+TPCD_DEVICE uint32_t cell_in_key(sort_key key)
+{
+    return (uint32_t)(key.high >> CELL_SHIFT) & FIELD_MASK;
+}
+
+TPCD_DEVICE uint64_t codes_in_key(sort_key key)
+{
+    return (key.high & FIELD_MASK) << 32 | key.low >> 32;
+}
+
+/* A block for each row. */
+static __global__ void __launch_bounds__(ITEM_THREADS) measure_rows(const __grid_constant__ device_seeding seeding)
+{
+    __shared__ tpcd_extent extent;
+    uint32_t row = blockIdx.x, count = seeding.row_clusters[row];
+    if (count == 0)
+        return;
+    const tpcd_cluster *records = seeding.records + seeding.row_first_record[row];
+    if (threadIdx.x == 0)
+        extent = tpcd_extent_of(records, 1);
+    __syncthreads();
+
+    if (threadIdx.x < count) {
+        tpcd_extent own = tpcd_extent_of(records + threadIdx.x, 1);
+        for (uint32_t index = threadIdx.x + ITEM_THREADS; index < count; index += ITEM_THREADS) {
+            uint32_t pad = records[index].pad, time = tpcd_cluster_time(&records[index]);
+            own = {min(own.least_pad, pad), max(own.most_pad, pad), min(own.least_time, time), max(own.most_time, time)};
+        }
+        atomicMin(&extent.least_pad, own.least_pad);
+        atomicMax(&extent.most_pad, own.most_pad);
+        atomicMin(&extent.least_time, own.least_time);
+        atomicMax(&extent.most_time, own.most_time);
+    }
+    __syncthreads();
+
+    if (threadIdx.x == 0) {
+        tpcd_row_scale scale = tpcd_row_scale_of(seeding.geometry, &seeding.settings, seeding.orbits, seeding.sector, row);
+        seeding.rows[row] = {scale, tpcd_grid_of(&scale, &extent, count)};
+    }
+}
+
+static __global__ void __launch_bounds__(ITEM_THREADS) make_rank_keys(const __grid_constant__ device_seeding seeding)
+{
+    uint32_t place = own_item();
+    if (place >= seeding.count)
+        return;
+    uint32_t row = row_of_place(&seeding, place), index = place - seeding.row_start[row];
+    const seeded_row *own = &seeding.rows[row];
+    tpcd_point position = tpcd_position_of(&own->scale, &seeding.records[seeding.row_first_record[row] + index]);
+    uint64_t cell = tpcd_cell_of(&own->grid, position), codes = tpcd_codes_of(&own->grid, position);
+    seeding.keys[place] = {(uint64_t)row << ROW_SHIFT | cell << CELL_SHIFT | codes >> 32, codes << 32 | index};
+}
+
+/* A cluster begins its own cell, if it is the first there, and the empty ones before it. */
+static __global__ void __launch_bounds__(ITEM_THREADS) fill_cells(const __grid_constant__ device_seeding seeding)
+{
+    uint32_t place = own_item();
+    if (place >= seeding.count)
+        return;
+    sort_key key = seeding.keys[place];
+    uint32_t row = (uint32_t)(key.high >> ROW_SHIFT), rank = place - seeding.row_start[row];
+    tpcd_grid grid = seeding.rows[row].grid;
+    seeding.stored[place] = tpcd_stored_position(&grid, codes_in_key(key));
+
+    uint32_t *cell_starts = row_cell_starts(&seeding, row);
+    uint32_t cell = rank > 0 ? cell_in_key(seeding.keys[place - 1]) + 1 : 0;
+    for (; cell <= cell_in_key(key); cell++)
+        cell_starts[cell] = place;
+    if (rank + 1 == seeding.row_clusters[row])
+        for (; cell <= tpcd_grid_cells(&grid); cell++)
+            cell_starts[cell] = place + 1;
+}
+
+void tpcd_launch_grids(const device_seeding *seeding, cudaStream_t stream)
+{
+    TPCD_LAUNCH(measure_rows, TPCD_ROWS, ITEM_THREADS, 0, stream, *seeding);
+    TPCD_LAUNCH_FOR_EACH(make_rank_keys, seeding->count, stream, *seeding);
+    tpcd_launch_sort(seeding->keys, seeding->spare_keys, seeding->count, stream);
+    TPCD_LAUNCH_FOR_EACH(fill_cells, seeding->count, stream, *seeding);
+}

@@ -1,0 +1,59 @@
+/* A task is a job on a lane: its plan for the lane's memory, and what it queues there. Nothing here waits. */
+#pragma once
+
+#include "kernels/decompression.cuh"
+#include "lane.cuh"
+
+#include "engine/engine.h"
+
+typedef struct {
+    tpcd_packing packing;
+    device_batch batch;
+    batch_summary *summary; /* pinned */
+    size_t summary_bytes;
+    uint8_t *zeroed; /* the part of device memory that must start as 0 */
+    size_t zeroed_bytes;
+} clustering_plan;
+
+typedef struct {
+    device_flat frame;
+    decompression_summary *summary; /* pinned */
+    size_t input_bytes, scratch_offset;
+} decompression_plan;
+
+typedef struct {
+    const cuda_lane *lane;
+    tpcd_job *job;
+    const struct task_kind *kind;
+    const uint8_t *packed_beforehand; /* by a benchmark; pinned */
+    uint32_t counted_clusters;        /* for which an earlier run had no room, or 0 */
+    tpcd_cluster *records;            /* as given for the second step; of its first sector, for a frame */
+
+    lane_needs needs;
+    uint8_t *seeding_scratch; /* on the device */
+    uint8_t *seeding_reports; /* pinned */
+    union {
+        clustering_plan clustering;
+        decompression_plan decompression;
+        const tpcd_cluster *given_records; /* on the device */
+    };
+} cuda_task;
+
+typedef enum { COUNTS_TAKEN, COUNTS_NEED_ROOM, COUNTS_REFUSED, COUNTS_UNSOUND } counts_verdict;
+
+typedef struct task_kind {
+    /* Sets the task's needs. False if it is too large for any device. */
+    bool (*plan)(cuda_task *task, tpcd_error *error);
+    /* Called once the lane has room for those. */
+    void (*lay_out)(cuda_task *task);
+    /* Writes one of TPCD_PACKING_PIECES pieces to the start of the pinned memory. They may run in parallel. */
+    void (*pack_piece)(const cuda_task *task, uint32_t piece);
+    /* The first step, and then what came of it; NULL if there is none. The error is that of a refusal. */
+    bool (*queue_count)(cuda_task *task, tpcd_error *error);
+    counts_verdict (*take_counts)(cuda_task *task, tpcd_error *error);
+    /* The last step: the copies out, and seeding if the job asks for it. */
+    bool (*queue_output)(cuda_task *task, tpcd_error *error);
+    bool is_whole_frame;
+} task_kind;
+
+extern const task_kind tpcd_clustering_task, tpcd_decompression_task, tpcd_seeding_task;
