@@ -7,7 +7,7 @@
 #include "seeding/neighbours.h"
 
 /* One thread tries all pairs of a cluster. This keeps any input from holding a stream for long. */
-enum { MOST_THREAD_PAIRS = 1 << 24 };
+enum { MOST_THREAD_PAIRS = 1 << 22 };
 
 enum { LEAST_CHAIN = 3 }; /* clusters, for a start hit */
 

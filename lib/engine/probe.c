@@ -3,7 +3,6 @@
 #include "base/random.h"
 #include "pages/encoder.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 enum { SHORT_BINS = 12, LONG_BINS = 40, PROBE_NOISY_RUN = 11, NOISY_PAD = 20, ONE_CELL_IN = 8 };
@@ -30,21 +29,62 @@ static bool make_digits(uint32_t region_index, int32_t bins, tpcd_digits *digits
     return true;
 }
 
-bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
+static bool make_pages(tpcd_bytes *pages, tpcd_error *error)
 {
-    *probe = (tpcd_probe){
-        .frame.identity.orbits = 1,
-        .request = {.products = TPCD_WANT_CLUSTERS, .clustering = tpcd_default_cluster_settings}};
-    probe->request.clustering.noisy_run = PROBE_NOISY_RUN;
     bool ok = true;
     for (uint32_t format = 1; ok && format <= FORMATS; format++) {
         tpcd_digits digits = {0};
         tpcd_encoding encoding = {.format = format, .orbits = 1};
         ok = make_digits(2 * format - 1, format == DETECTOR_FORMAT ? LONG_BINS : SHORT_BINS, &digits) &&
-             tpcd_encode_pages(digits.at, digits.count, &encoding, &probe->pages, error);
+             tpcd_encode_pages(digits.at, digits.count, &encoding, pages, error);
         free(digits.at);
     }
-    if (ok && tpcd_frame_add_pages(&probe->frame, (tpcd_span){probe->pages.at, probe->pages.count}, false))
+    return ok;
+}
+
+enum { TRACKS = 32, TRACK_CLUSTERS = 16, ATTACHED = TRACKS * TRACK_CLUSTERS, STEPS = ATTACHED - TRACKS };
+enum { ROWS = 8, ROW_CLUSTERS = 8, UNATTACHED = ROWS * ROW_CLUSTERS, RARELY = 40 };
+
+/* A flat buffer, with each array as long as the longest. */
+typedef struct {
+    tpcd_flat_header header;
+#define DECLARE(name, type, length, o2_name) type name[ATTACHED];
+    TPCD_FLAT_ARRAYS(DECLARE)
+#undef DECLARE
+} roomy_flat;
+
+/* Any residuals decode. Small ones let the model follow most tracks, now and then into a new sector or leg. */
+static bool make_compressed(tpcd_bytes *bytes)
+{
+    roomy_flat flat = {.header = {.tracks = TRACKS, .attached = ATTACHED, .unattached = UNATTACHED, .steps = STEPS, .rows = ROWS,
+                                  .mode = TPCD_MODE_DIFFERENCES | TPCD_MODE_TRACK_MODEL, .bz = -5, .size = sizeof flat,
+#define OFFSET(name, type, length, o2_name) offsetof(roomy_flat, name),
+                                  .offsets = {TPCD_FLAT_ARRAYS(OFFSET)}}};
+#undef OFFSET
+    tpcd_random random = {0};
+    for (uint32_t i = 0; i < ATTACHED; i++) {
+#define DRAW(name, type, length, o2_name) flat.name[i] = (type)tpcd_random_below(&random, TPCD_SECTORS);
+        TPCD_FLAT_ARRAYS(DRAW)
+#undef DRAW
+        flat.track_clusters[i] = TRACK_CLUSTERS;
+        flat.track_curvature[i] = (uint8_t)tpcd_random_below(&random, 256);
+        flat.track_pad[i] *= 2 * TPCD_POSITION_SCALE;
+        flat.row_unattached[i] = ROW_CLUSTERS;
+        flat.step_row[i] = 1;
+        flat.step_sector[i] = i % RARELY == 0 ? 1 : i % RARELY == RARELY / 2 ? TPCD_SECTORS : 0;
+    }
+    return tpcd_bytes_append(bytes, &flat, sizeof flat);
+}
+
+bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
+{
+    *probe = (tpcd_probe){.frames = {{.identity.orbits = 1}, {.identity.orbits = 1}},
+                          .requests = {[TPCD_PROBE_OF_PAGES] = tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS),
+                                       [TPCD_PROBE_OF_TRACKS] = tpcd_default_request(TPCD_WANT_CLUSTERS)}};
+    probe->requests[TPCD_PROBE_OF_PAGES].clustering.noisy_run = PROBE_NOISY_RUN;
+    if (make_pages(&probe->pages, error) && make_compressed(&probe->compressed) &&
+        tpcd_frame_add_pages(&probe->frames[TPCD_PROBE_OF_PAGES], (tpcd_span){probe->pages.at, probe->pages.count}, false) &&
+        TPCD_APPEND(&probe->frames[TPCD_PROBE_OF_TRACKS].compressed_payloads, (tpcd_span){probe->compressed.at, probe->compressed.count}))
         return true;
     tpcd_probe_clear(probe);
     return TPCD_FAIL(error, "out of memory for the start-up test");
@@ -52,57 +92,9 @@ bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
 
 void tpcd_probe_clear(tpcd_probe *probe)
 {
-    tpcd_frame_clear(&probe->frame);
+    for (uint32_t i = 0; i < TPCD_PROBES; i++)
+        tpcd_frame_clear(&probe->frames[i]);
     free(probe->pages.at);
-    probe->pages = (tpcd_bytes){0};
-}
-
-static bool payloads_agree(const char *name, tpcd_span expected, tpcd_span found, tpcd_error *difference)
-{
-    if (expected.size != found.size)
-        return TPCD_FAIL(difference, "the %s take %zu bytes instead of %zu", name, found.size, expected.size);
-    if (expected.size == 0 || memcmp(expected.bytes, found.bytes, expected.size) == 0)
-        return true;
-    size_t at = 0;
-    while (expected.bytes[at] == found.bytes[at])
-        at++;
-    return TPCD_FAIL(difference, "the %s differ at byte %zu", name, at);
-}
-
-static bool tallies_agree(const tpcd_tally *expected, const tpcd_tally *found, tpcd_error *difference)
-{
-    for (uint32_t fault = 0; fault < TPCD_FAULTS; fault++)
-        if (expected->faults[fault] != found->faults[fault])
-            return TPCD_FAIL(difference, "the fault %s is counted %" PRIu64 " times instead of %" PRIu64,
-                             tpcd_fault_descriptions[fault].name, found->faults[fault],
-                             expected->faults[fault]);
-    if (expected->noisy_pads != found->noisy_pads)
-        return TPCD_FAIL(difference, "%" PRIu64 " pads are noisy instead of %" PRIu64, found->noisy_pads,
-                         expected->noisy_pads);
-    return memcmp(expected, found, sizeof *found) == 0 ||
-           TPCD_FAIL(difference, "the counts of pages, samples or clusters differ");
-}
-
-bool tpcd_results_agree(const tpcd_result *expected, const tpcd_result *found, tpcd_error *difference)
-{
-    if (!expected || !found)
-        return TPCD_FAIL(difference, "out of memory");
-    bool is_inputs_fault = expected->outcome == TPCD_BAD_INPUT || expected->outcome == TPCD_TOO_MANY_PAIRS;
-    if (is_inputs_fault && found->outcome == expected->outcome)
-        return true;
-    if (expected->outcome != TPCD_DONE || found->outcome != TPCD_DONE)
-        return TPCD_FAIL(difference, "%s", (found->outcome != TPCD_DONE ? found : expected)->error.message);
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
-        if (!payloads_agree("clusters of a sector", expected->sector_clusters[sector],
-                            found->sector_clusters[sector], difference) ||
-            !payloads_agree("digits of a sector", expected->digits[sector], found->digits[sector],
-                            difference))
-            return false;
-    return payloads_agree("clusters", expected->clusters, found->clusters, difference) &&
-           payloads_agree("trigger words", expected->triggers, found->triggers, difference) &&
-           payloads_agree("labels", expected->labels, found->labels, difference) &&
-           payloads_agree("links", expected->links, found->links, difference) &&
-           payloads_agree("start hits", expected->starts, found->starts, difference) &&
-           payloads_agree("compressed clusters", expected->compressed, found->compressed, difference) &&
-           tallies_agree(&expected->tally, &found->tally, difference);
+    free(probe->compressed.at);
+    probe->pages = probe->compressed = (tpcd_bytes){0};
 }

@@ -150,24 +150,33 @@ tpcd_result *tpcd_processor_run(tpcd_processor *processor, const tpcd_frame *fra
     return awaited.result;
 }
 
-/* Runs a small frame on both engines, and leaves the device active if they agree. */
+static bool engines_agree(tpcd_processor *processor, const tpcd_frame *frame, const tpcd_request *request, tpcd_error *difference)
+{
+    processor->active = &processor->host;
+    tpcd_result *expected = tpcd_processor_run(processor, frame, request);
+    assert(!expected || expected->outcome != TPCD_BAD_INPUT);
+    processor->active = &processor->device;
+    tpcd_result *found = tpcd_processor_run(processor, frame, request);
+    bool agree = tpcd_results_agree(expected, found, difference);
+    tpcd_result_release(&expected);
+    tpcd_result_release(&found);
+    return agree;
+}
+
+/* Runs small frames on both engines, and leaves the device active if they agree. */
 static bool probe_device(tpcd_processor *processor, tpcd_error *error)
 {
     tpcd_probe probe;
     if (!tpcd_probe_make(&probe, error))
         return false;
-    tpcd_result *expected = tpcd_processor_run(processor, &probe.frame, &probe.request);
-    processor->active = &processor->device;
-    tpcd_result *found = tpcd_processor_run(processor, &probe.frame, &probe.request);
-    bool agrees = tpcd_results_agree(expected, found, error) ||
-                  TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device.engine->description,
-                            error->message);
-    if (!agrees)
-        processor->active = &processor->host;
-    tpcd_result_release(&expected);
-    tpcd_result_release(&found);
+    bool agree = true;
+    for (uint32_t i = 0; agree && i < TPCD_PROBES; i++)
+        agree = engines_agree(processor, &probe.frames[i], &probe.requests[i], error);
     tpcd_probe_clear(&probe);
-    return agrees;
+    if (agree)
+        return true;
+    processor->active = &processor->host;
+    return TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device.engine->description, error->message);
 }
 
 static void close_engine(tpcd_buffer_cache *cache)

@@ -9,7 +9,10 @@ add_executable(tpcd-emulated ${PROJECT_SOURCE_DIR}/daemon/main.c ${PROJECT_SOURC
 target_link_libraries(tpcd-emulated PRIVATE tpcd_program tpcd_cuda_emulated)
 set_target_properties(tpcd-emulated PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
 
-tpcd_add_test(failures engine_harness tpcd_cuda_emulated)
+add_library(cuda_fixture STATIC fixture.c)
+target_link_libraries(cuda_fixture PUBLIC engine_harness tpcd_cuda_emulated)
+tpcd_add_test(failures cuda_fixture)
+tpcd_add_test(tasks cuda_fixture)
 
 include(../support/python.cmake)
 tpcd_add_program_test(cuda.program ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py tpcd-emulated)
@@ -21,4 +24,4 @@ foreach(script ${daemon_tests})
                           "--backend cuda --set engine.streams=${streams}")
   endforeach()
 endforeach()
-set_tests_properties(cuda.failures PROPERTIES TIMEOUT 300) # a hang is one way for it to fail
+set_tests_properties(cuda.failures cuda.tasks PROPERTIES TIMEOUT 300) # a hang is one way for them to fail

@@ -1,7 +1,8 @@
 /* Small frames, made by hand. */
 #pragma once
 
-#include "engine/probe.h"
+#include "engine/comparison.h"
+#include "engine/processor.h"
 #include "pages/encoder.h"
 #include "support/testing.h"
 

@@ -26,7 +26,7 @@ enum { DEFAULT_SHARED_BYTES = 48 << 10, RESERVED_SHARED_BYTES = 1 << 10 };
 struct Context {
     std::map<cudaEvent_t, std::unique_ptr<CUevent_st>> events;
     std::map<const void *, size_t> shared_limits; /* by kernel */
-    uint64_t launches = 0;
+    uint64_t launches = 0, bytes_to_device = 0;
 };
 
 Context &context()
@@ -306,6 +306,7 @@ cudaError_t cudaMemcpy(void *to, const void *from, size_t size, cudaMemcpyKind k
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t size, cudaMemcpyKind kind, cudaStream_t handle)
 {
     return call_on_stream(__func__, handle, [&](Lock &lock, Stream &stream) {
+        context().bytes_to_device += kind == cudaMemcpyHostToDevice ? size : 0;
         return copy(lock, stream, to, from, size, kind, false);
     });
 }
@@ -477,7 +478,7 @@ void cuda_emulator_recover()
 cuda_emulator_counts cuda_emulator_get_counts()
 {
     Lock lock(device().mutex);
-    return {context().launches,
+    return {context().launches, context().bytes_to_device,
             device().settings.injected_failures,
             allocated_bytes(Place::DEVICE),
             allocated_bytes(Place::PINNED),

@@ -18,7 +18,7 @@ void cuda_emulator_recover(void);
 
 /* Since the last reset. */
 typedef struct {
-    uint64_t launches, injected_failures;
+    uint64_t launches, bytes_to_device /* by cudaMemcpyAsync */, injected_failures;
     uint64_t device_bytes, pinned_bytes, streams, events; /* not yet freed */
 } cuda_emulator_counts;
 
