@@ -66,7 +66,8 @@ static lane_needs carve_up(cuda_task *task, uint32_t capacity, carver pinned, ca
 
     tpcd_carve(&pinned, plan->packing.bytes);
     plan->summary = (batch_summary *)tpcd_carve(&pinned, plan->summary_bytes);
-    task->seeding_reports = tpcd_carve(&pinned, task->job->seedings ? tpcd_seeding_report_bytes(1, capacity) : 0);
+    task->seeding_reports =
+        tpcd_carve(&pinned, task->job->seedings ? tpcd_seeding_report_bytes(1, capacity) : 0);
     return {pinned.used, memory.used};
 }
 
@@ -96,7 +97,8 @@ static bool plan_task(cuda_task *task, tpcd_error *error)
     clustering_plan *plan = &task->clustering;
     const tpcd_batch *source = task->job->batch;
     const tpcd_gain_map *gain = task->job->settings->gain;
-    if (!tpcd_plan_packing(&plan->packing, source, gain ? tpcd_gain_map_sector(gain, source->sector) : NULL) ||
+    if (!tpcd_plan_packing(&plan->packing, source,
+                           gain ? tpcd_gain_map_sector(gain, source->sector) : NULL) ||
         task->counted_clusters > MOST_CLUSTERS)
         return TPCD_FAIL(error, "sector %u, of %zu bytes, is too large for the cuda engine", source->sector,
                          source->bytes);
@@ -118,7 +120,8 @@ static void lay_out(cuda_task *task)
     device_batch *batch = &plan->batch;
     uint32_t capacity = batch->capacity;
     for (uint32_t more = MOST_CLUSTERS / 2; more > 0; more /= 2)
-        if (capacity + more <= MOST_CLUSTERS && tpcd_lane_has_room(lane, carve_up(task, capacity + more, {}, {})))
+        if (capacity + more <= MOST_CLUSTERS &&
+            tpcd_lane_has_room(lane, carve_up(task, capacity + more, {}, {})))
             capacity += more;
     carve_up(task, capacity, {lane->pinned.bytes, 0}, {lane->on_device.bytes, 0});
 
@@ -202,4 +205,5 @@ static bool queue_output(cuda_task *task, tpcd_error *error)
            tpcd_queue_seedings(task, plan->batch.sorted, &task->job->findings.row_clusters, error);
 }
 
-const task_kind tpcd_clustering_task = {plan_task, lay_out, pack_piece, queue_count, take_counts, queue_output, false};
+const task_kind tpcd_clustering_task = {plan_task,   lay_out,      pack_piece, queue_count,
+                                        take_counts, queue_output, false};

@@ -22,7 +22,8 @@ static lane_needs carve_up(cuda_task *task, carver pinned, carver memory)
 {
     decompression_plan *plan = &task->decompression;
     device_flat *frame = &plan->frame;
-    size_t clusters = stored_clusters(task), sum_bytes = tpcd_decompression_sum_words(&frame->flat.header) * sizeof(uint32_t);
+    size_t clusters = stored_clusters(task),
+           sum_bytes = tpcd_decompression_sum_words(&frame->flat.header) * sizeof(uint32_t);
     frame->summary = TPCD_CARVE(&memory, decompression_summary, 1);
     frame->spare_keys = (sort_key *)tpcd_carve(&memory, TPCD_MAX(clusters * sizeof(sort_key), sum_bytes));
     frame->sums = (uint32_t *)frame->spare_keys;
@@ -40,7 +41,8 @@ static lane_needs carve_up(cuda_task *task, carver pinned, carver memory)
 
     tpcd_carve(&pinned, plan->input_bytes);
     plan->summary = TPCD_CARVE(&pinned, decompression_summary, 1);
-    task->seeding_reports = tpcd_carve(&pinned, task->job->seedings ? tpcd_seeding_report_bytes(TPCD_SECTORS, clusters) : 0);
+    task->seeding_reports =
+        tpcd_carve(&pinned, task->job->seedings ? tpcd_seeding_report_bytes(TPCD_SECTORS, clusters) : 0);
     return {pinned.used, memory.used};
 }
 
@@ -91,7 +93,8 @@ static bool summary_is_sound(const decompression_summary *summary, uint32_t clus
     for (uint32_t row = 0; row < FRAME_ROWS; row++)
         if (summary->row_start[row] > summary->row_start[row + 1])
             return false;
-    return summary->row_start[0] == 0 && (uint64_t)summary->row_start[FRAME_ROWS] + summary->stopped <= clusters;
+    return summary->row_start[0] == 0 &&
+           (uint64_t)summary->row_start[FRAME_ROWS] + summary->stopped <= clusters;
 }
 
 static counts_verdict take_counts(cuda_task *task, tpcd_error *)
@@ -102,14 +105,16 @@ static counts_verdict take_counts(cuda_task *task, tpcd_error *)
         return COUNTS_UNSOUND;
     tpcd_decompression_counts *counts = &task->job->decompression->counts;
     for (uint32_t row = 0; row < FRAME_ROWS; row++)
-        counts->row_clusters[row / TPCD_ROWS][row % TPCD_ROWS] = summary->row_start[row + 1] - summary->row_start[row];
+        counts->row_clusters[row / TPCD_ROWS][row % TPCD_ROWS] =
+            summary->row_start[row + 1] - summary->row_start[row];
     counts->stopped = summary->stopped;
     counts->cut = stored_clusters(task) - summary->stopped - summary->row_start[FRAME_ROWS];
 
     uint32_t fullest = 0;
     for (uint32_t row = 0; row < FRAME_ROWS; row += TPCD_ROWS)
         fullest = TPCD_MAX(fullest, summary->row_start[row + TPCD_ROWS] - summary->row_start[row]);
-    if (!task->job->seedings || plan->scratch_offset + tpcd_seeding_scratch_bytes(fullest) <= task->lane->on_device.size)
+    if (!task->job->seedings ||
+        plan->scratch_offset + tpcd_seeding_scratch_bytes(fullest) <= task->lane->on_device.size)
         return COUNTS_TAKEN;
     task->counted_clusters = fullest;
     return COUNTS_NEED_ROOM;
@@ -121,11 +126,13 @@ static bool queue_output(cuda_task *task, tpcd_error *error)
     const tpcd_cluster *records = task->decompression.frame.records, *from = records;
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         size_t count = tpcd_clusters_in_rows(decompression->counts.row_clusters[sector]);
-        if (!tpcd_lane_copy_out(task->lane, decompression->records[sector], from, count * sizeof *from, error))
+        if (!tpcd_lane_copy_out(task->lane, decompression->records[sector], from, count * sizeof *from,
+                                error))
             return false;
         from += count;
     }
     return tpcd_queue_seedings(task, records, decompression->counts.row_clusters, error);
 }
 
-const task_kind tpcd_decompression_task = {plan_task, lay_out, pack_piece, queue_count, take_counts, queue_output, true};
+const task_kind tpcd_decompression_task = {plan_task,   lay_out,      pack_piece, queue_count,
+                                           take_counts, queue_output, true};

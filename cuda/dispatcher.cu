@@ -190,7 +190,8 @@ static void watch_stream(dispatcher_slot *slot)
     if (status != cudaErrorNotReady && !tpcd_cuda_ok(status, "run the kernels", &error)) {
         fail_engine(slot->owner, &error);
     } else if (status == cudaErrorNotReady && TPCD_DEVICE_SECONDS() > slot->deadline) {
-        tpcd_error_set(&error, "a stream has not finished its work after %g s (engine.device_timeout)", slot->owner->timeout);
+        tpcd_error_set(&error, "a stream has not finished its work after %g s (engine.device_timeout)",
+                       slot->owner->timeout);
         fail_engine(slot->owner, &error);
     }
 }
@@ -225,7 +226,9 @@ static bool take_waiting(dispatcher_slot *slot)
         slot->task = {};
         slot->task.lane = &slot->lane;
         slot->task.job = job;
-        slot->task.kind = job->batch ? &tpcd_clustering_task : job->decompression ? &tpcd_decompression_task : &tpcd_seeding_task;
+        slot->task.kind = job->batch           ? &tpcd_clustering_task
+                          : job->decompression ? &tpcd_decompression_task
+                                               : &tpcd_seeding_task;
         if (job->batch && self->packed_sectors)
             slot->task.packed_beforehand = self->packed_sectors[job->batch->sector];
     }
@@ -284,7 +287,8 @@ static void grow_slot(dispatcher_slot *slot)
     for (dispatcher_slot *other = self->slots; other < self->slots + self->slot_count; other++)
         if (runs_alone(slot) ? other != slot : other->lane.on_device.size > self->lane_share)
             tpcd_lane_free_memory(&other->lane);
-    tpcd_outcome outcome = tpcd_lane_grow(&slot->lane, slot->task.needs, runs_alone(slot) ? self->memory_limit : self->lane_share, &error);
+    tpcd_outcome outcome = tpcd_lane_grow(&slot->lane, slot->task.needs,
+                                          runs_alone(slot) ? self->memory_limit : self->lane_share, &error);
     count_device_bytes(self);
     pthread_mutex_lock(&self->lock);
     wake_and_unlock(self); /* the slot may be free again */
@@ -329,10 +333,11 @@ static void launch_packed(dispatcher *self)
         if (!oldest)
             return;
         tpcd_error error;
-if (oldest->task.kind->queue_count)
-await_stream(oldest, SLOT_COMPUTING, oldest->task.kind->queue_count(&oldest->task, &error), &error);
-else
-start_output(oldest);
+        if (oldest->task.kind->queue_count)
+            await_stream(oldest, SLOT_COMPUTING, oldest->task.kind->queue_count(&oldest->task, &error),
+                         &error);
+        else
+            start_output(oldest);
     }
 }
 
@@ -361,9 +366,9 @@ static void free_after_failure(dispatcher *self)
 static void take_turn(dispatcher *self)
 {
     for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++)
-follow_up(&self->slots[i]);
-for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++)
-admit_jobs(&self->slots[i]);
+        follow_up(&self->slots[i]);
+    for (uint32_t i = 0; i < self->slot_count && !self->has_failed; i++)
+        admit_jobs(&self->slots[i]);
     if (tend_memory(self))
         launch_packed(self);
     for (uint32_t i = 0; i < self->slot_count && self->has_failed; i++)

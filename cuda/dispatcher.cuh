@@ -20,7 +20,8 @@ typedef enum {
 
 struct dispatcher;
 
-/* A lane and the job in it. Other threads set `is_ready`, under the lock, and the task's `records` before that. */
+/* A lane and the job in it. Other threads set `is_ready`, under the lock, and the task's `records` before
+ * that. */
 typedef struct {
     struct dispatcher *owner;
     cuda_lane lane;
@@ -29,7 +30,7 @@ typedef struct {
     tpcd_work packing_work;
     double deadline;
     bool is_ready; /* what the stage waits for has happened */
-    } dispatcher_slot;
+} dispatcher_slot;
 
 typedef struct dispatcher {
     cuda_device device;

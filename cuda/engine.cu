@@ -77,9 +77,9 @@ tpcd_engine *tpcd_cuda_engine_new(const tpcd_processor_options *options, tpcd_po
     snprintf(engine->description, sizeof engine->description, "%s, %u stream%s", self->driver->device.name,
              options->streams, options->streams == 1 ? "" : "s");
     engine->find_clusters = engine->decompress = engine->seed = submit;
-engine->emit = emit;
-engine->emit_frame = emit_frame;
-engine->seeds_as_it_emits = true;
+    engine->emit = emit;
+    engine->emit_frame = emit_frame;
+    engine->seeds_as_it_emits = true;
     engine->allocate = allocate;
     engine->release = release;
     engine->counters = counters;

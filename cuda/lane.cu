@@ -58,13 +58,16 @@ tpcd_outcome tpcd_lane_grow(cuda_lane *lane, lane_needs needs, size_t device_lim
 {
     assert(needs.on_device <= device_limit);
     tpcd_outcome outcome = grow(&lane->pinned, needs.pinned, SIZE_MAX, true, error);
-    return outcome == TPCD_DONE ? grow(&lane->on_device, needs.on_device, device_limit, false, error) : outcome;
+    return outcome == TPCD_DONE ? grow(&lane->on_device, needs.on_device, device_limit, false, error)
+                                : outcome;
 }
 
-bool tpcd_lane_copy_in(const cuda_lane *lane, const void *to, const void *from, size_t size, tpcd_error *error)
+bool tpcd_lane_copy_in(const cuda_lane *lane, const void *to, const void *from, size_t size,
+                       tpcd_error *error)
 {
-    return size == 0 || tpcd_cuda_ok(cudaMemcpyAsync((void *)to, from, size, cudaMemcpyHostToDevice, lane->stream),
-                                     "copy to the GPU", error);
+    return size == 0 ||
+           tpcd_cuda_ok(cudaMemcpyAsync((void *)to, from, size, cudaMemcpyHostToDevice, lane->stream),
+                        "copy to the GPU", error);
 }
 
 bool tpcd_lane_copy_out(const cuda_lane *lane, void *to, const void *from, size_t size, tpcd_error *error)

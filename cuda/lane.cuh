@@ -1,5 +1,5 @@
-/* A lane is a stream with its own pinned and device memory. It carries one job at a time, from the copy in to the
- * copy out, and is used by one thread at a time. */
+/* A lane is a stream with its own pinned and device memory. It carries one job at a time, from the copy in to
+ * the copy out, and is used by one thread at a time. */
 #pragma once
 
 #include "device.cuh"
@@ -21,7 +21,8 @@ typedef struct {
 
 bool tpcd_lane_open(cuda_lane *lane, const cuda_device *device, tpcd_error *error);
 
-/* These three wait for every stream of the device, as any freeing of its memory does. Growing loses the content. */
+/* These three wait for every stream of the device, as any freeing of its memory does. Growing loses the
+ * content. */
 tpcd_outcome tpcd_lane_grow(cuda_lane *lane, lane_needs needs, size_t device_limit, tpcd_error *error);
 void tpcd_lane_free_memory(cuda_lane *lane);
 void tpcd_lane_close(cuda_lane *lane);
@@ -29,7 +30,8 @@ void tpcd_lane_close(cuda_lane *lane);
 bool tpcd_lane_has_room(const cuda_lane *lane, lane_needs needs);
 
 /* Queue a copy from or to pinned memory. */
-bool tpcd_lane_copy_in(const cuda_lane *lane, const void *to, const void *from, size_t size, tpcd_error *error);
+bool tpcd_lane_copy_in(const cuda_lane *lane, const void *to, const void *from, size_t size,
+                       tpcd_error *error);
 bool tpcd_lane_copy_out(const cuda_lane *lane, void *to, const void *from, size_t size, tpcd_error *error);
 
 bool tpcd_lane_clear(const cuda_lane *lane, void *bytes, size_t size, tpcd_error *error);

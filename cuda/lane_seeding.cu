@@ -11,7 +11,8 @@ static size_t carve_up(device_seeding *seeding, uint8_t *scratch)
     carver memory = {scratch, 0};
     seeding->summary = TPCD_CARVE(&memory, seeding_summary, 1);
     seeding->rows = TPCD_CARVE(&memory, seeded_row, TPCD_ROWS);
-    seeding->cell_starts = TPCD_CARVE(&memory, uint32_t, tpcd_cell_bound(count) + (TPCD_ROWS - 1) * tpcd_cell_bound(0));
+    seeding->cell_starts =
+        TPCD_CARVE(&memory, uint32_t, tpcd_cell_bound(count) + (TPCD_ROWS - 1) * tpcd_cell_bound(0));
 
     carver after_sort = memory;
     seeding->spare_keys = TPCD_CARVE(&memory, sort_key, count);
@@ -23,7 +24,8 @@ static size_t carve_up(device_seeding *seeding, uint8_t *scratch)
     carver after_proposals = memory;
     seeding->keys = TPCD_CARVE(&memory, sort_key, count);
     seeding->links = TPCD_CARVE(&after_proposals, tpcd_link, count);
-    seeding->starts_before = TPCD_CARVE(&after_proposals, uint32_t, count + 1 + tpcd_scan_spare_words(count + 1));
+    seeding->starts_before =
+        TPCD_CARVE(&after_proposals, uint32_t, count + 1 + tpcd_scan_spare_words(count + 1));
     return TPCD_MAX(memory.used, after_proposals.used);
 }
 
@@ -73,7 +75,8 @@ static bool queue_seeding(const cuda_task *task, const tpcd_seeding *wanted, con
            tpcd_lane_copy_out(lane, report, seeding.summary, sizeof *report, error);
 }
 
-bool tpcd_queue_seedings(const cuda_task *task, const tpcd_cluster *records, const uint32_t (*rows)[TPCD_ROWS], tpcd_error *error)
+bool tpcd_queue_seedings(const cuda_task *task, const tpcd_cluster *records,
+                         const uint32_t (*rows)[TPCD_ROWS], tpcd_error *error)
 {
     uint8_t *report = task->seeding_reports;
     for (uint32_t i = 0; i < seeded_sectors(task); i++) {
@@ -87,7 +90,8 @@ bool tpcd_queue_seedings(const cuda_task *task, const tpcd_cluster *records, con
     return true;
 }
 
-static tpcd_outcome take_seeding(tpcd_seeding *seeding, size_t clusters, const seeding_summary *report, tpcd_error *error)
+static tpcd_outcome take_seeding(tpcd_seeding *seeding, size_t clusters, const seeding_summary *report,
+                                 tpcd_error *error)
 {
     if (report->starts > clusters / LEAST_CHAIN) {
         tpcd_error_set(error, "the GPU returned more start hits than its clusters can have");
@@ -97,7 +101,8 @@ static tpcd_outcome take_seeding(tpcd_seeding *seeding, size_t clusters, const s
     if (tpcd_check_pairs(seeding, error) != TPCD_DONE)
         return TPCD_TOO_MANY_PAIRS;
     if (report->crowded_clusters > 0) {
-        tpcd_error_set(error, "a cluster of sector %u has more neighbours than the cuda engine has room for", seeding->sector);
+        tpcd_error_set(error, "a cluster of sector %u has more neighbours than the cuda engine has room for",
+                       seeding->sector);
         return TPCD_OUT_OF_MEMORY;
     }
     if (report->starts == 0)

@@ -42,7 +42,7 @@ void tpcd_pack_piece(const tpcd_packing *packing, uint32_t piece, uint8_t *buffe
     if (piece == 0 && packing->gains)
         memcpy(buffer + packing->gains_offset, packing->gains, TPCD_PADS * sizeof *packing->gains);
     if (batch->digit_count > 0)
- tpcd_copy_piece(buffer + packing->data_offset, batch->digits, batch->bytes, piece);
+        tpcd_copy_piece(buffer + packing->data_offset, batch->digits, batch->bytes, piece);
 
     tpcd_packed_page entry = packing->endpoint_start[piece];
     for (uint32_t index = batch->endpoint_start[piece]; index < batch->endpoint_start[piece + 1]; index++) {

@@ -29,12 +29,14 @@ static void lay_out(cuda_task *task)
 
 static void pack_piece(const cuda_task *task, uint32_t piece)
 {
-    tpcd_copy_piece(task->lane->pinned.bytes, task->job->seedings->clusters.records, record_bytes(task), piece);
+    tpcd_copy_piece(task->lane->pinned.bytes, task->job->seedings->clusters.records, record_bytes(task),
+                    piece);
 }
 
 static bool queue_output(cuda_task *task, tpcd_error *error)
 {
-    return tpcd_lane_copy_in(task->lane, task->given_records, task->lane->pinned.bytes, record_bytes(task), error) &&
+    return tpcd_lane_copy_in(task->lane, task->given_records, task->lane->pinned.bytes, record_bytes(task),
+                             error) &&
            tpcd_queue_seedings(task, task->given_records, &task->job->seedings->clusters.row_clusters, error);
 }
 

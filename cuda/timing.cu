@@ -49,11 +49,15 @@ static bool prepare(timing *self, tpcd_device_times *times)
             clusters +=
                 tpcd_load32(self->order->clusters.bytes + sizeof clusters * (sector * TPCD_ROWS + row));
         cuda_task *task = &self->tasks[sector];
-task->lane = &self->lane;
-task->job = job;
-task->counted_clusters = clusters;
-if (!tpcd_clustering_task.plan(task, self->error) || tpcd_lane_grow(&self->lane, task->needs, SIZE_MAX, self->error) != TPCD_DONE || !ok(self, cudaHostAlloc((void **)&self->packed[sector], task->clustering.packing.bytes, cudaHostAllocDefault))) return false;
-task->packed_beforehand = self->packed[sector];
+        task->lane = &self->lane;
+        task->job = job;
+        task->counted_clusters = clusters;
+        if (!tpcd_clustering_task.plan(task, self->error) ||
+            tpcd_lane_grow(&self->lane, task->needs, SIZE_MAX, self->error) != TPCD_DONE ||
+            !ok(self, cudaHostAlloc((void **)&self->packed[sector], task->clustering.packing.bytes,
+                                    cudaHostAllocDefault)))
+            return false;
+        task->packed_beforehand = self->packed[sector];
         self->record_bytes[sector] = clusters * sizeof(tpcd_cluster);
         times->bytes_in += task->clustering.packing.bytes;
         times->bytes_out += self->record_bytes[sector];
@@ -81,7 +85,8 @@ static void pack_piece(void *context, uint32_t index, uint32_t)
     timing *self = (timing *)context;
     uint32_t sector = index / TPCD_PACKING_PIECES;
     if (self->packed[sector])
-        tpcd_pack_piece(&self->tasks[sector].clustering.packing, index % TPCD_PACKING_PIECES, self->packed[sector]);
+        tpcd_pack_piece(&self->tasks[sector].clustering.packing, index % TPCD_PACKING_PIECES,
+                        self->packed[sector]);
 }
 
 /* Waits for the mark `to`. */
@@ -102,10 +107,13 @@ static bool time_steps(timing *self, double seconds[CLUSTERING_STEPS])
         if (!self->packed[sector])
             continue;
         cuda_task *task = &self->tasks[sector];
-tpcd_clustering_task.lay_out(task);
-for (uint32_t step = 0; step <= STEP_COPY_OUT; step++)
-if (!ok(self, cudaEventRecord(self->marks[step], lane->stream)) || (step < STEP_COPY_OUT && !tpcd_queue_clustering_step(task, step, self->error))) return false;
-if (!tpcd_lane_copy_out(lane, self->output, task->clustering.batch.sorted, self->record_bytes[sector], self->error) ||
+        tpcd_clustering_task.lay_out(task);
+        for (uint32_t step = 0; step <= STEP_COPY_OUT; step++)
+            if (!ok(self, cudaEventRecord(self->marks[step], lane->stream)) ||
+                (step < STEP_COPY_OUT && !tpcd_queue_clustering_step(task, step, self->error)))
+                return false;
+        if (!tpcd_lane_copy_out(lane, self->output, task->clustering.batch.sorted, self->record_bytes[sector],
+                                self->error) ||
             !ok(self, cudaEventRecord(self->marks[CLUSTERING_STEPS], lane->stream)))
             return false;
         for (uint32_t step = 0; step < CLUSTERING_STEPS; step++)
@@ -127,12 +135,12 @@ static bool time_plain_copies(timing *self, double *seconds)
                 ok(self, cudaMemsetAsync(source, 1, largest + 1, self->outward)) &&
                 ok(self, cudaEventRecord(self->marks[0], lane->stream));
     for (uint32_t sector = 0; fine && sector < TPCD_SECTORS; written += self->record_bytes[sector++])
-        fine =
-            !self->packed[sector] ||
-            (ok(self, cudaMemcpyAsync(lane->on_device.bytes, self->packed[sector],
-                                      self->tasks[sector].clustering.packing.bytes, cudaMemcpyHostToDevice, lane->stream)) &&
-             ok(self, cudaMemcpyAsync(self->output + written, source, self->record_bytes[sector],
-                                      cudaMemcpyDeviceToHost, self->outward)));
+        fine = !self->packed[sector] ||
+               (ok(self, cudaMemcpyAsync(lane->on_device.bytes, self->packed[sector],
+                                         self->tasks[sector].clustering.packing.bytes, cudaMemcpyHostToDevice,
+                                         lane->stream)) &&
+                ok(self, cudaMemcpyAsync(self->output + written, source, self->record_bytes[sector],
+                                         cudaMemcpyDeviceToHost, self->outward)));
     double inward = 0, outward = 0;
     fine = fine && ok(self, cudaEventRecord(self->marks[1], lane->stream)) &&
            ok(self, cudaEventRecord(self->marks[2], self->outward)) && add_elapsed(self, 0, 1, &inward) &&

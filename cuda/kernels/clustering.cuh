@@ -1,4 +1,5 @@
-/* What the cluster finder's kernels work on, and the host functions that launch them, in the order in which they run. */
+/* What the cluster finder's kernels work on, and the host functions that launch them, in the order in which
+ * they run. */
 #pragma once
 
 #include "kernels/dialect.cuh"

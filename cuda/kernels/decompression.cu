@@ -1,5 +1,5 @@
-/* Each cluster is decoded to a key that holds its row and its whole record, in the order in which they count. One
- * sort then puts the frame in order, however its clusters are spread over the rows. */
+/* Each cluster is decoded to a key that holds its row and its whole record, in the order in which they count.
+ * One sort then puts the frame in order, however its clusters are spread over the rows. */
 #include "kernels/block.cuh"
 #include "kernels/decompression.cuh"
 #include "kernels/scan.cuh"
@@ -9,7 +9,8 @@
 /* The high word has row, time and pad. The low one has the rest of the tie break, then the flags. */
 enum { ROW_SHIFT = 40, TIME_SHIFT = 16, FLAG_BITS = 8, NOWHERE = FRAME_ROWS };
 
-/* A frame has few tracks for a device, and each is slow. Small blocks spread them over all multiprocessors. */
+/* A frame has few tracks for a device, and each is slow. Small blocks spread them over all multiprocessors.
+ */
 enum { TRACK_THREADS = 64 };
 
 TPCD_DEVICE sort_key first_key_of_row(uint32_t row)
@@ -19,7 +20,8 @@ TPCD_DEVICE sort_key first_key_of_row(uint32_t row)
 
 TPCD_DEVICE sort_key shift_cut_and_key(const device_flat *frame, uint32_t row, tpcd_cluster record)
 {
-    int32_t time = tpcd_shift_time((int32_t)tpcd_cluster_time(&record), frame->settings.time_shift, frame->flat.header.max_time_bin);
+    int32_t time = tpcd_shift_time((int32_t)tpcd_cluster_time(&record), frame->settings.time_shift,
+                                   frame->flat.header.max_time_bin);
     if (tpcd_is_cut(time, frame->settings.time_cut))
         return first_key_of_row(NOWHERE);
     uint64_t rest = tpcd_cluster_tie_break(&record) << 16 >> 16;
@@ -31,11 +33,15 @@ TPCD_DEVICE tpcd_cluster record_in_key(sort_key key)
 {
     uint64_t rest = key.low >> FLAG_BITS;
     return {((uint32_t)(key.high >> TIME_SHIFT) & TPCD_TIME_MASK) | (uint32_t)key.low << TPCD_FLAGS_SHIFT,
-            (uint16_t)key.high, (uint8_t)(rest >> 40), (uint8_t)(rest >> 32), (uint16_t)(rest >> 16), (uint16_t)rest};
+            (uint16_t)key.high,
+            (uint8_t)(rest >> 40),
+            (uint8_t)(rest >> 32),
+            (uint16_t)(rest >> 16),
+            (uint16_t)rest};
 }
 
-/* Four arrays need running sums. They lie one after the other and share one scan, since the difference of two sums
- * is right whatever came before. */
+/* Four arrays need running sums. They lie one after the other and share one scan, since the difference of two
+ * sums is right whatever came before. */
 typedef struct {
     size_t rows, times, pads, end; /* the tracks' lengths come first */
 } sum_layout;
@@ -71,22 +77,27 @@ TPCD_DEVICE uint32_t follow_track(const device_flat *frame, uint32_t index, uint
     const tpcd_track_tables *tables = frame->tables;
     tpcd_pad_time at = {flat->track_pad[index], (int32_t)(flat->track_time[index] & TPCD_TIME_MASK)};
     tpcd_track track;
-    tpcd_track_start(&track, tables, flat->track_curvature[index], flat->track_sector[index], flat->track_row[index], at);
+    tpcd_track_start(&track, tables, flat->track_curvature[index], flat->track_sector[index],
+                     flat->track_row[index], at);
     for (uint32_t done = 0;;) {
-        frame->keys[first + done] = shift_cut_and_key(frame, TPCD_ROWS * track.sector + track.row,
-                                                      tpcd_attached_record(flat, first + done, at.pad, at.time));
+        frame->keys[first + done] =
+            shift_cut_and_key(frame, TPCD_ROWS * track.sector + track.row,
+                              tpcd_attached_record(flat, first + done, at.pad, at.time));
         if (++done == length || (done > 1 && !tpcd_track_update(&track, tables, at)))
             return done;
         uint32_t entry = first + done - index - 1;
-        tpcd_step step = tpcd_read_step(flat->header.mode, track.sector, track.row, flat->step_sector[entry], flat->step_row[entry]);
+        tpcd_step step = tpcd_read_step(flat->header.mode, track.sector, track.row, flat->step_sector[entry],
+                                        flat->step_row[entry]);
         if (!tpcd_track_move(&track, tables, step))
             return done;
-        at = tpcd_add_stored(tpcd_track_predict(&track, tables), flat->step_pad[entry], (int32_t)flat->step_time[entry]);
+        at = tpcd_add_stored(tpcd_track_predict(&track, tables), flat->step_pad[entry],
+                             (int32_t)flat->step_time[entry]);
         at = tpcd_clamp(at, tables, step.row, flat->header.max_time_bin);
     }
 }
 
-static __global__ void __launch_bounds__(TRACK_THREADS) decode_tracks(const __grid_constant__ device_flat frame)
+static __global__ void __launch_bounds__(TRACK_THREADS)
+    decode_tracks(const __grid_constant__ device_flat frame)
 {
     uint32_t index = own_item();
     if (index >= frame.flat.header.tracks)
@@ -99,7 +110,8 @@ static __global__ void __launch_bounds__(TRACK_THREADS) decode_tracks(const __gr
         frame.keys[first + done] = first_key_of_row(NOWHERE);
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) decode_unattached(const __grid_constant__ device_flat frame)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    decode_unattached(const __grid_constant__ device_flat frame)
 {
     const tpcd_flat *flat = &frame.flat;
     uint32_t index = own_item();
@@ -111,15 +123,18 @@ static __global__ void __launch_bounds__(ITEM_THREADS) decode_unattached(const _
     uint32_t first = flat->header.mode & TPCD_MODE_DIFFERENCES ? rows[row] - rows[0] : index;
     uint16_t pad = (uint16_t)(pads[index + 1] - pads[first]);
     int32_t time = (int32_t)((times[index + 1] - times[first]) & TPCD_TIME_MASK);
-    frame.keys[flat->header.attached + index] = shift_cut_and_key(&frame, row, tpcd_unattached_record(flat, index, pad, time));
+    frame.keys[flat->header.attached + index] =
+        shift_cut_and_key(&frame, row, tpcd_unattached_record(flat, index, pad, time));
 }
 
 /* A thread for each row, and for each cluster. */
-static __global__ void __launch_bounds__(ITEM_THREADS) write_records(const __grid_constant__ device_flat frame)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    write_records(const __grid_constant__ device_flat frame)
 {
     uint32_t index = own_item(), count = frame.flat.header.attached + frame.flat.header.unattached;
     if (index <= FRAME_ROWS)
-        frame.summary->row_start[index] = count_keys_before(frame.keys, count, first_key_of_row(index), false);
+        frame.summary->row_start[index] =
+            count_keys_before(frame.keys, count, first_key_of_row(index), false);
     if (index < count)
         frame.records[index] = record_in_key(frame.keys[index]);
 }
@@ -138,7 +153,8 @@ void tpcd_launch_decompression(const device_flat *frame, cudaStream_t stream)
     TPCD_LAUNCH_FOR_EACH(list_steps, TPCD_MAX(longest, header->rows), stream, *frame);
     tpcd_launch_scan(frame->sums, lay_out_sums(header).end, stream);
     if (header->tracks > 0)
-        TPCD_LAUNCH(decode_tracks, TPCD_DIVIDE_UP(header->tracks, TRACK_THREADS), TRACK_THREADS, 0, stream, *frame);
+        TPCD_LAUNCH(decode_tracks, TPCD_DIVIDE_UP(header->tracks, TRACK_THREADS), TRACK_THREADS, 0, stream,
+                    *frame);
     if (header->unattached > 0)
         TPCD_LAUNCH_FOR_EACH(decode_unattached, header->unattached, stream, *frame);
     tpcd_launch_sort(frame->keys, frame->spare_keys, count, stream);

@@ -16,7 +16,8 @@ TPCD_DEVICE uint64_t codes_in_key(sort_key key)
 }
 
 /* A block for each row. */
-static __global__ void __launch_bounds__(ITEM_THREADS) measure_rows(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    measure_rows(const __grid_constant__ device_seeding seeding)
 {
     __shared__ tpcd_extent extent;
     uint32_t row = blockIdx.x, count = seeding.row_clusters[row];
@@ -31,7 +32,8 @@ static __global__ void __launch_bounds__(ITEM_THREADS) measure_rows(const __grid
         tpcd_extent own = tpcd_extent_of(records + threadIdx.x, 1);
         for (uint32_t index = threadIdx.x + ITEM_THREADS; index < count; index += ITEM_THREADS) {
             uint32_t pad = records[index].pad, time = tpcd_cluster_time(&records[index]);
-            own = {min(own.least_pad, pad), max(own.most_pad, pad), min(own.least_time, time), max(own.most_time, time)};
+            own = {min(own.least_pad, pad), max(own.most_pad, pad), min(own.least_time, time),
+                   max(own.most_time, time)};
         }
         atomicMin(&extent.least_pad, own.least_pad);
         atomicMax(&extent.most_pad, own.most_pad);
@@ -41,25 +43,30 @@ static __global__ void __launch_bounds__(ITEM_THREADS) measure_rows(const __grid
     __syncthreads();
 
     if (threadIdx.x == 0) {
-        tpcd_row_scale scale = tpcd_row_scale_of(seeding.geometry, &seeding.settings, seeding.orbits, seeding.sector, row);
+        tpcd_row_scale scale =
+            tpcd_row_scale_of(seeding.geometry, &seeding.settings, seeding.orbits, seeding.sector, row);
         seeding.rows[row] = {scale, tpcd_grid_of(&scale, &extent, count)};
     }
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) make_rank_keys(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    make_rank_keys(const __grid_constant__ device_seeding seeding)
 {
     uint32_t place = own_item();
     if (place >= seeding.count)
         return;
     uint32_t row = row_of_place(&seeding, place), index = place - seeding.row_start[row];
     const seeded_row *own = &seeding.rows[row];
-    tpcd_point position = tpcd_position_of(&own->scale, &seeding.records[seeding.row_first_record[row] + index]);
+    tpcd_point position =
+        tpcd_position_of(&own->scale, &seeding.records[seeding.row_first_record[row] + index]);
     uint64_t cell = tpcd_cell_of(&own->grid, position), codes = tpcd_codes_of(&own->grid, position);
-    seeding.keys[place] = {(uint64_t)row << ROW_SHIFT | cell << CELL_SHIFT | codes >> 32, codes << 32 | index};
+    seeding.keys[place] = {(uint64_t)row << ROW_SHIFT | cell << CELL_SHIFT | codes >> 32,
+                           codes << 32 | index};
 }
 
 /* A cluster begins its own cell, if it is the first there, and the empty ones before it. */
-static __global__ void __launch_bounds__(ITEM_THREADS) fill_cells(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    fill_cells(const __grid_constant__ device_seeding seeding)
 {
     uint32_t place = own_item();
     if (place >= seeding.count)

@@ -14,7 +14,8 @@ typedef struct {
 TPCD_DEVICE search search_in(const device_seeding *seeding, uint32_t own_row, tpcd_point own, uint32_t row)
 {
     search found;
-    found.reach = tpcd_reach_of(&seeding->settings, seeding->rows[own_row].scale.x, seeding->rows[row].scale.x);
+    found.reach =
+        tpcd_reach_of(&seeding->settings, seeding->rows[own_row].scale.x, seeding->rows[row].scale.x);
     found.window = tpcd_search_window_of(&found.reach, own);
     found.grid = &seeding->rows[row].grid;
     found.cells = tpcd_window_cells(found.grid, &found.window);
@@ -33,13 +34,15 @@ TPCD_DEVICE uint32_t pairs_of(const device_seeding *seeding, uint32_t place)
                               tpcd_search_size_of(down.grid, down.cell_starts, &down.cells));
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) count_pairs(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    count_pairs(const __grid_constant__ device_seeding seeding)
 {
     uint32_t pairs = own_item() < seeding.count ? pairs_of(&seeding, own_item()) : 0;
     if (pairs > MOST_THREAD_PAIRS)
         atomicAdd(&seeding.summary->crowded_clusters, 1);
     /* In halves, since a warp adds 32 bits at a time. */
-    uint64_t sum = ((uint64_t)__reduce_add_sync(ALL_LANES, pairs >> 16) << 16) + __reduce_add_sync(ALL_LANES, pairs & 0xFFFF);
+    uint64_t sum = ((uint64_t)__reduce_add_sync(ALL_LANES, pairs >> 16) << 16) +
+                   __reduce_add_sync(ALL_LANES, pairs & 0xFFFF);
     if (threadIdx.x % WARP_LANES == 0 && sum > 0)
         atomicAdd(&seeding.summary->pairs, sum);
 }
@@ -101,31 +104,37 @@ static __global__ void __launch_bounds__(ITEM_THREADS) propose(const __grid_cons
     seeding.proposals[seeding.row_start[row] + index_in_key(seeding.keys[place])] = proposal;
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) keep_mutual(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    keep_mutual(const __grid_constant__ device_seeding seeding)
 {
     uint32_t place = own_item();
     if (place >= seeding.count)
         return;
     uint32_t row = row_of_place(&seeding, place), index = place - seeding.row_start[row];
     tpcd_link link = seeding.proposals[place];
-    if (link.up != TPCD_NO_LINK && seeding.proposals[seeding.row_start[row + TPCD_LINK_ROWS] + link.up].down != index)
+    if (link.up != TPCD_NO_LINK &&
+        seeding.proposals[seeding.row_start[row + TPCD_LINK_ROWS] + link.up].down != index)
         link.up = TPCD_NO_LINK;
-    if (link.down != TPCD_NO_LINK && seeding.proposals[seeding.row_start[row - TPCD_LINK_ROWS] + link.down].up != index)
+    if (link.down != TPCD_NO_LINK &&
+        seeding.proposals[seeding.row_start[row - TPCD_LINK_ROWS] + link.down].up != index)
         link.down = TPCD_NO_LINK;
     seeding.links[place] = link;
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) mark_starts(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    mark_starts(const __grid_constant__ device_seeding seeding)
 {
     uint32_t place = own_item();
     if (place > seeding.count)
         return;
     uint32_t row_above = row_of_place(&seeding, place) + TPCD_LINK_ROWS;
-    seeding.starts_before[place] = place < seeding.count && row_above < TPCD_ROWS &&
-                                   tpcd_is_start(seeding.links[place], seeding.links + seeding.row_start[row_above]);
+    seeding.starts_before[place] =
+        place < seeding.count && row_above < TPCD_ROWS &&
+        tpcd_is_start(seeding.links[place], seeding.links + seeding.row_start[row_above]);
 }
 
-static __global__ void __launch_bounds__(ITEM_THREADS) list_starts(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    list_starts(const __grid_constant__ device_seeding seeding)
 {
     uint32_t place = own_item();
     if (place == 0)
@@ -133,11 +142,13 @@ static __global__ void __launch_bounds__(ITEM_THREADS) list_starts(const __grid_
     if (place >= seeding.count || seeding.starts_before[place + 1] == seeding.starts_before[place])
         return;
     uint32_t row = row_of_place(&seeding, place);
-    seeding.starts[seeding.starts_before[place]] = {(uint8_t)seeding.sector, (uint8_t)row, 0, place - seeding.row_start[row]};
+    seeding.starts[seeding.starts_before[place]] = {(uint8_t)seeding.sector, (uint8_t)row, 0,
+                                                    place - seeding.row_start[row]};
 }
 
 /* Neighbouring lanes write neighbouring words, which the bus carries together. */
-static __global__ void __launch_bounds__(ITEM_THREADS) send_starts(const __grid_constant__ device_seeding seeding)
+static __global__ void __launch_bounds__(ITEM_THREADS)
+    send_starts(const __grid_constant__ device_seeding seeding)
 {
     static_assert(sizeof(tpcd_start) == sizeof(uint64_t), "a word each");
     if (own_item() < seeding.summary->starts)
@@ -152,5 +163,5 @@ void tpcd_launch_links(const device_seeding *seeding, cudaStream_t stream)
     TPCD_LAUNCH_FOR_EACH(mark_starts, seeding->count + 1, stream, *seeding);
     tpcd_launch_scan(seeding->starts_before, seeding->count + 1, stream);
     TPCD_LAUNCH_FOR_EACH(list_starts, seeding->count, stream, *seeding);
-TPCD_LAUNCH_FOR_EACH(send_starts, seeding->count / LEAST_CHAIN + 1, stream, *seeding);
+    TPCD_LAUNCH_FOR_EACH(send_starts, seeding->count / LEAST_CHAIN + 1, stream, *seeding);
 }

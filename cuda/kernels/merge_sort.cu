@@ -1,5 +1,6 @@
-/* Tiles are sorted in shared memory, and then merged into ever longer runs. In a merge each key looks up how many
- * of the other run come before it, which gives its place. Of equal keys, those of the first run go first. */
+/* Tiles are sorted in shared memory, and then merged into ever longer runs. In a merge each key looks up how
+ * many of the other run come before it, which gives its place. Of equal keys, those of the first run go
+ * first. */
 #include "kernels/merge_sort.cuh"
 
 #include "base/portable.h"
@@ -25,11 +26,13 @@ TPCD_DEVICE uint32_t place_after_merge(const sort_key *keys, run_pair pair, uint
     uint32_t second = pair.start + pair.first_count;
     bool is_second = place >= second;
     return place - (is_second ? pair.first_count : 0) +
-           count_keys_before(keys + (is_second ? pair.start : second), is_second ? pair.first_count : pair.second_count, key, is_second);
+           count_keys_before(keys + (is_second ? pair.start : second),
+                             is_second ? pair.first_count : pair.second_count, key, is_second);
 }
 
 /* A thread holds on to its keys, and follows their places. `from` may be `to`. */
-static __global__ void __launch_bounds__(SORT_THREADS) sort_tiles(const sort_key *from, sort_key *to, uint32_t total)
+static __global__ void __launch_bounds__(SORT_THREADS)
+    sort_tiles(const sort_key *from, sort_key *to, uint32_t total)
 {
     __shared__ sort_key tile[TILE_KEYS];
     uint32_t start = blockIdx.x * TILE_KEYS, count = min(total - start, (uint32_t)TILE_KEYS);
@@ -50,7 +53,8 @@ static __global__ void __launch_bounds__(SORT_THREADS) sort_tiles(const sort_key
         TPCD_UNROLLED
         for (uint32_t i = 0; i < THREAD_KEYS; i++)
             if (places[i] < count)
-                places[i] = place_after_merge(tile, pair_around(places[i], run_length, count), places[i], keys[i]);
+                places[i] =
+                    place_after_merge(tile, pair_around(places[i], run_length, count), places[i], keys[i]);
         __syncthreads();
     }
     TPCD_UNROLLED
@@ -102,8 +106,10 @@ void tpcd_launch_sort(sort_key *keys, sort_key *spare, uint32_t count, cudaStrea
     uint32_t tiles = TPCD_DIVIDE_UP(count, TILE_KEYS), merges = 0;
     while (1u << merges < tiles)
         merges++;
-    sort_key *const buffers[2] = {keys, spare}; /* by the merges still to come, so that the last ends in `keys` */
+    sort_key *const buffers[2] = {keys,
+                                  spare}; /* by the merges still to come, so that the last ends in `keys` */
     TPCD_LAUNCH(sort_tiles, tiles, SORT_THREADS, 0, stream, keys, buffers[merges % 2], count);
     for (uint32_t run_length = TILE_KEYS; merges > 0; merges--, run_length *= 2)
-        TPCD_LAUNCH(merge_runs, tiles, SORT_THREADS, 0, stream, buffers[merges % 2], buffers[(merges - 1) % 2], count, run_length);
+        TPCD_LAUNCH(merge_runs, tiles, SORT_THREADS, 0, stream, buffers[merges % 2],
+                    buffers[(merges - 1) % 2], count, run_length);
 }

@@ -1,4 +1,5 @@
-/* Each tile is summed, those sums are scanned in the same way, and then each tile is scanned from its offset. */
+/* Each tile is summed, those sums are scanned in the same way, and then each tile is scanned from its offset.
+ */
 #include "kernels/block.cuh"
 #include "kernels/scan.cuh"
 
@@ -17,16 +18,19 @@ TPCD_DEVICE uint32_t sum_own_values(const uint32_t *values, size_t count)
     return sum;
 }
 
-static __global__ void __launch_bounds__(SCAN_THREADS) sum_tiles(const uint32_t *values, size_t count, uint32_t *sums)
+static __global__ void __launch_bounds__(SCAN_THREADS)
+    sum_tiles(const uint32_t *values, size_t count, uint32_t *sums)
 {
     uint32_t own = sum_own_values(values, count), lower = sum_of_lower_threads(own);
     if (threadIdx.x == SCAN_THREADS - 1)
         sums[blockIdx.x] = lower + own;
 }
 
-static __global__ void __launch_bounds__(SCAN_THREADS) scan_tiles(uint32_t *values, size_t count, const uint32_t *offsets)
+static __global__ void __launch_bounds__(SCAN_THREADS)
+    scan_tiles(uint32_t *values, size_t count, const uint32_t *offsets)
 {
-    uint32_t sum = sum_of_lower_threads(sum_own_values(values, count)) + (blockIdx.x ? offsets[blockIdx.x] : 0);
+    uint32_t sum =
+        sum_of_lower_threads(sum_own_values(values, count)) + (blockIdx.x ? offsets[blockIdx.x] : 0);
     for (size_t i = first_own_value(); i < first_own_value() + THREAD_VALUES && i < count; i++) {
         uint32_t value = values[i];
         values[i] = sum;

@@ -12,7 +12,7 @@ enum { MOST_THREAD_PAIRS = 1 << 22 };
 enum { LEAST_CHAIN = 3 }; /* clusters, for a start hit */
 
 typedef struct {
- unsigned long long pairs;
+    unsigned long long pairs;
     uint32_t crowded_clusters; /* past MOST_THREAD_PAIRS; with any, the links are of no use */
     uint32_t starts;
 } seeding_summary;
@@ -43,7 +43,7 @@ typedef struct {
 
     seeding_summary *summary; /* starts as 0 */
     tpcd_start *starts;       /* in the place of the proposals, once the links are made */
-    uint64_t *pinned_starts; /* written by a kernel, since the host does not know how many to copy */
+    uint64_t *pinned_starts;  /* written by a kernel, since the host does not know how many to copy */
 } device_seeding;
 
 /* The row that has this place. */
@@ -54,7 +54,8 @@ TPCD_DEVICE uint32_t row_of_place(const device_seeding *seeding, uint32_t place)
 
 TPCD_DEVICE uint32_t *row_cell_starts(const device_seeding *seeding, uint32_t row)
 {
-    return seeding->cell_starts + (tpcd_cell_bound(seeding->row_start[row]) - tpcd_cell_bound(0)) + row * tpcd_cell_bound(0);
+    return seeding->cell_starts + (tpcd_cell_bound(seeding->row_start[row]) - tpcd_cell_bound(0)) +
+           row * tpcd_cell_bound(0);
 }
 
 TPCD_DEVICE uint32_t index_in_key(sort_key key)

@@ -53,11 +53,18 @@ typedef struct {
 #undef DECLARE
 } roomy_flat;
 
-/* Any residuals decode. Small ones let the model follow most tracks, now and then into a new sector or leg. */
+/* Any residuals decode. Small ones let the model follow most tracks, now and then into a new sector or leg.
+ */
 static bool make_compressed(tpcd_bytes *bytes)
 {
-    roomy_flat flat = {.header = {.tracks = TRACKS, .attached = ATTACHED, .unattached = UNATTACHED, .steps = STEPS, .rows = ROWS,
-                                  .mode = TPCD_MODE_DIFFERENCES | TPCD_MODE_TRACK_MODEL, .bz = -5, .size = sizeof flat,
+    roomy_flat flat = {.header = {.tracks = TRACKS,
+                                  .attached = ATTACHED,
+                                  .unattached = UNATTACHED,
+                                  .steps = STEPS,
+                                  .rows = ROWS,
+                                  .mode = TPCD_MODE_DIFFERENCES | TPCD_MODE_TRACK_MODEL,
+                                  .bz = -5,
+                                  .size = sizeof flat,
 #define OFFSET(name, type, length, o2_name) offsetof(roomy_flat, name),
                                   .offsets = {TPCD_FLAT_ARRAYS(OFFSET)}}};
 #undef OFFSET
@@ -78,13 +85,16 @@ static bool make_compressed(tpcd_bytes *bytes)
 
 bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
 {
-    *probe = (tpcd_probe){.frames = {{.identity.orbits = 1}, {.identity.orbits = 1}},
-                          .requests = {[TPCD_PROBE_OF_PAGES] = tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS),
-                                       [TPCD_PROBE_OF_TRACKS] = tpcd_default_request(TPCD_WANT_CLUSTERS)}};
+    *probe = (tpcd_probe){
+        .frames = {{.identity.orbits = 1}, {.identity.orbits = 1}},
+        .requests = {[TPCD_PROBE_OF_PAGES] = tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS),
+                     [TPCD_PROBE_OF_TRACKS] = tpcd_default_request(TPCD_WANT_CLUSTERS)}};
     probe->requests[TPCD_PROBE_OF_PAGES].clustering.noisy_run = PROBE_NOISY_RUN;
     if (make_pages(&probe->pages, error) && make_compressed(&probe->compressed) &&
-        tpcd_frame_add_pages(&probe->frames[TPCD_PROBE_OF_PAGES], (tpcd_span){probe->pages.at, probe->pages.count}, false) &&
-        TPCD_APPEND(&probe->frames[TPCD_PROBE_OF_TRACKS].compressed_payloads, (tpcd_span){probe->compressed.at, probe->compressed.count}))
+        tpcd_frame_add_pages(&probe->frames[TPCD_PROBE_OF_PAGES],
+                             (tpcd_span){probe->pages.at, probe->pages.count}, false) &&
+        TPCD_APPEND(&probe->frames[TPCD_PROBE_OF_TRACKS].compressed_payloads,
+                    (tpcd_span){probe->compressed.at, probe->compressed.count}))
         return true;
     tpcd_probe_clear(probe);
     return TPCD_FAIL(error, "out of memory for the start-up test");

@@ -150,7 +150,8 @@ tpcd_result *tpcd_processor_run(tpcd_processor *processor, const tpcd_frame *fra
     return awaited.result;
 }
 
-static bool engines_agree(tpcd_processor *processor, const tpcd_frame *frame, const tpcd_request *request, tpcd_error *difference)
+static bool engines_agree(tpcd_processor *processor, const tpcd_frame *frame, const tpcd_request *request,
+                          tpcd_error *difference)
 {
     processor->active = &processor->host;
     tpcd_result *expected = tpcd_processor_run(processor, frame, request);
@@ -176,7 +177,8 @@ static bool probe_device(tpcd_processor *processor, tpcd_error *error)
     if (agree)
         return true;
     processor->active = &processor->host;
-    return TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device.engine->description, error->message);
+    return TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device.engine->description,
+                     error->message);
 }
 
 static void close_engine(tpcd_buffer_cache *cache)

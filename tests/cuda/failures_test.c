@@ -1,6 +1,8 @@
 /* What becomes of frames when the device fails, with the failures injected into the emulator. */
 #include "fixture.h"
 
+#include "pages/rdh.h"
+
 #include <stdlib.h>
 
 static void without_a_good_device_auto_says_why_and_cuda_refuses(void **state)
@@ -67,7 +69,7 @@ static void a_stall_is_noticed_while_memory_is_due_to_be_freed(void **state)
     cuda_emulator_configure("fail=stall:check_pages@1-1");
     uint64_t launches = cuda_emulator_get_counts().launches;
     flight stalled;
-take_off(&stalled, &fixture.of_pages, TPCD_ENGINE_FAILED);
+    take_off(&stalled, &fixture.of_pages, TPCD_ENGINE_FAILED);
     while (cuda_emulator_get_counts().launches == launches)
         sched_yield();
     tpcd_processor_trim(fixture.tested);
@@ -109,7 +111,8 @@ static void the_limit_on_device_memory_holds(void **state)
     options.device_memory = 12u << 20;
     assert_true(open_tested("", options));
     fixture.of_pages.frame.identity.orbits = TPCD_MAX_ORBITS;
-    tpcd_result *result = tpcd_processor_run(fixture.tested, &fixture.of_pages.frame, &fixture.of_pages.request);
+    tpcd_result *result =
+        tpcd_processor_run(fixture.tested, &fixture.of_pages.frame, &fixture.of_pages.request);
     fixture.of_pages.frame.identity.orbits = 1;
     assert_int_equal(result->outcome, TPCD_OUT_OF_MEMORY);
     assert_says(result->error.message, "engine.device_memory");

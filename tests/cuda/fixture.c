@@ -63,15 +63,16 @@ int open_fixture(void **state)
                       (float)(10 + sector + i % 15));
     fixture.pages = encode(&digits, 4, 1);
     fixture.of_pages.frame.identity = (tpcd_frame_identity){.first_orbit = FIRST_ORBIT, .orbits = 1};
-    assert_true(
-        tpcd_frame_add_pages(&fixture.of_pages.frame, (tpcd_span){fixture.pages.at, fixture.pages.count}, false));
+    assert_true(tpcd_frame_add_pages(&fixture.of_pages.frame,
+                                     (tpcd_span){fixture.pages.at, fixture.pages.count}, false));
     fixture.of_pages.request = default_request();
-    fixture.of_pages.request.clustering.noisy_run = fixture.of_pages.request.clustering.noisy_per_mille = 0; /* saves time */
+    fixture.of_pages.request.clustering.noisy_run = fixture.of_pages.request.clustering.noisy_per_mille =
+        0; /* saves time */
     fixture.cpu = tpcd_processor_new(&(tpcd_processor_options){.backend = TPCD_BACKEND_CPU, .threads = 1},
                                      &fixture.error);
     settle_subject(&fixture.of_pages);
-for (uint32_t i = 0; i < FRAMES; i++)
-fixture.in_flight[i] = &fixture.of_pages;
+    for (uint32_t i = 0; i < FRAMES; i++)
+        fixture.in_flight[i] = &fixture.of_pages;
     assert_int_equal(fixture.of_pages.expected->tally.clusters, SECTORS_WITH_DATA * CLUSTERS_A_SECTOR);
     return 0;
 }

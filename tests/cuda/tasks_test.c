@@ -1,6 +1,8 @@
 /* Decompression and seeding on the emulator: their share of the device's memory, and their failures. */
 #include "fixture.h"
 
+#include "pages/rdh.h"
+
 #include <stdlib.h>
 
 static struct {
@@ -11,7 +13,8 @@ static struct {
 static subject subject_of(tpcd_span payload, bool is_compressed, uint32_t products)
 {
     subject made = {.frame.identity.orbits = 1, .request = tpcd_default_request(products)};
-    assert_true(TPCD_APPEND(is_compressed ? &made.frame.compressed_payloads : &made.frame.cluster_payloads, payload));
+    assert_true(
+        TPCD_APPEND(is_compressed ? &made.frame.compressed_payloads : &made.frame.cluster_payloads, payload));
     return made;
 }
 
@@ -22,7 +25,8 @@ static int make_subjects(void **state)
     request.products = TPCD_WANT_CLUSTERS | TPCD_WANT_COMPRESSED;
     subjects.source = tpcd_processor_run(fixture.cpu, &fixture.of_pages.frame, &request);
     subjects.given = subject_of(subjects.source->clusters, false, TPCD_WANT_STARTS);
-    subjects.compressed = subject_of(subjects.source->compressed, true, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS);
+    subjects.compressed =
+        subject_of(subjects.source->compressed, true, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS);
     subjects.seeded_pages = fixture.of_pages;
     subjects.seeded_pages.request.products |= TPCD_WANT_STARTS;
     settle_subject(&subjects.seeded_pages);
@@ -76,7 +80,8 @@ static void seeding_takes_the_clusters_where_they_lie(void **state)
 
     assert_int_equal(bytes_sent_for(&subjects.seeded_pages), bytes_sent_for(&fixture.of_pages));
     assert_int_equal(bytes_sent_for(&subjects.compressed), bytes_sent_for(&unseeded));
-    assert_int_equal(bytes_sent_for(&subjects.given), subjects.given.expected->tally.clusters * sizeof(tpcd_cluster));
+    assert_int_equal(bytes_sent_for(&subjects.given),
+                     subjects.given.expected->tally.clusters * sizeof(tpcd_cluster));
     clear_subject(&unseeded);
 }
 
@@ -88,7 +93,8 @@ static tpcd_bytes clusters_in_three_rows(uint32_t below, uint32_t middle, uint32
     assert_true(tpcd_bytes_append(&bytes, counts, sizeof counts));
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
         for (uint32_t i = 0; i < counts[row]; i++)
-            assert_true(tpcd_bytes_append(&bytes, &(tpcd_cluster){.time_and_flags = i * step, .pad = 2000}, sizeof(tpcd_cluster)));
+            assert_true(tpcd_bytes_append(&bytes, &(tpcd_cluster){.time_and_flags = i * step, .pad = 2000},
+                                          sizeof(tpcd_cluster)));
     return bytes;
 }
 

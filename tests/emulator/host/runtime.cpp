@@ -478,7 +478,8 @@ void cuda_emulator_recover()
 cuda_emulator_counts cuda_emulator_get_counts()
 {
     Lock lock(device().mutex);
-    return {context().launches, context().bytes_to_device,
+    return {context().launches,
+            context().bytes_to_device,
             device().settings.injected_failures,
             allocated_bytes(Place::DEVICE),
             allocated_bytes(Place::PINNED),
