@@ -75,6 +75,7 @@ static bool make_compressed(tpcd_bytes *bytes)
 #undef DRAW
         flat.track_clusters[i] = TRACK_CLUSTERS;
         flat.track_curvature[i] = (uint8_t)tpcd_random_below(&random, 256);
+        flat.track_sector[i] = 0;
         flat.track_pad[i] *= 2 * TPCD_POSITION_SCALE;
         flat.row_unattached[i] = ROW_CLUSTERS;
         flat.step_row[i] = 1;
@@ -87,8 +88,8 @@ bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error)
 {
     *probe = (tpcd_probe){
         .frames = {{.identity.orbits = 1}, {.identity.orbits = 1}},
-        .requests = {[TPCD_PROBE_OF_PAGES] = tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS),
-                     [TPCD_PROBE_OF_TRACKS] = tpcd_default_request(TPCD_WANT_CLUSTERS)}};
+        .requests = {[TPCD_PROBE_OF_PAGES] = tpcd_default_request(TPCD_WANT_CLUSTERS),
+                     [TPCD_PROBE_OF_TRACKS] = tpcd_default_request(TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS)}};
     probe->requests[TPCD_PROBE_OF_PAGES].clustering.noisy_run = PROBE_NOISY_RUN;
     if (make_pages(&probe->pages, error) && make_compressed(&probe->compressed) &&
         tpcd_frame_add_pages(&probe->frames[TPCD_PROBE_OF_PAGES],

@@ -1,6 +1,7 @@
 /* Decompression and seeding on the emulator: their share of the device's memory, and their failures. */
 #include "fixture.h"
 
+#include "engine/probe.h"
 #include "pages/rdh.h"
 
 #include <stdlib.h>
@@ -109,7 +110,7 @@ static tpcd_result *compress_one_sector(uint32_t row_clusters)
     return given.expected;
 }
 
-/* The large frame needs about 2.2 MB, and each of the others less than 0.7 MB. */
+/* The large frame needs about 2.2 MB, which is more than a share, and the others need less. */
 static void a_frame_may_take_all_the_memory_and_no_more(void **state)
 {
     (void)state;
@@ -117,8 +118,8 @@ static void a_frame_may_take_all_the_memory_and_no_more(void **state)
     subject large = subject_of(source->compressed, true, TPCD_WANT_CLUSTERS);
     settle_subject(&large);
     tpcd_processor_options options = options_for(TPCD_BACKEND_CUDA);
-    options.device_memory = 3u << 20;
-    assert_true(open_tested("memory=3145728", options)); /* the device would refuse more */
+    options.device_memory = 4u << 20;
+    assert_true(open_tested("memory=4194304", options)); /* the device would refuse more */
 
     fly(&subjects.given, &large, &large, &subjects.compressed);
     assert_int_equal(count_drops(TPCD_DONE), 0);
@@ -128,7 +129,9 @@ static void a_frame_may_take_all_the_memory_and_no_more(void **state)
     assert_in_range(held, options.device_memory / options.streams, options.device_memory);
     assert_int_equal(held, cuda_emulator_get_counts().device_bytes);
 
-    large.request.products |= TPCD_WANT_STARTS;
+    tpcd_result_release(&source);
+    source = compress_one_sector(32000);
+    large.frame.compressed_payloads.at[0] = source->compressed;
     tpcd_result *result = tpcd_processor_run(fixture.tested, &large.frame, &large.request);
     assert_int_equal(result->outcome, TPCD_OUT_OF_MEMORY);
     assert_says(result->error.message, "engine.device_memory");
@@ -169,9 +172,28 @@ static void a_cluster_with_neighbours_without_end_costs_its_frame_and_not_the_de
     free(clusters.at);
 }
 
+/* Or a device could pass it without following a track or making a link. */
+static void the_start_up_test_reaches_tracks_and_start_hits(void **state)
+{
+    (void)state;
+    tpcd_probe probe;
+    tpcd_tally tallies[TPCD_PROBES];
+    assert_true(tpcd_probe_make(&probe, &fixture.error));
+    for (uint32_t i = 0; i < TPCD_PROBES; i++) {
+        tpcd_result *result = tpcd_processor_run(fixture.cpu, &probe.frames[i], &probe.requests[i]);
+        tallies[i] = result->tally;
+        tpcd_result_release(&result);
+    }
+    tpcd_probe_clear(&probe);
+    assert_in_range(tallies[TPCD_PROBE_OF_TRACKS].starts, 10, UINT32_MAX);
+    assert_in_range(tallies[TPCD_PROBE_OF_TRACKS].clusters_stopped, 1,
+                    tallies[TPCD_PROBE_OF_TRACKS].clusters);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_start_up_test_reaches_tracks_and_start_hits),
         cmocka_unit_test(a_failure_in_any_task_retires_the_device),
         cmocka_unit_test(seeding_takes_the_clusters_where_they_lie),
         cmocka_unit_test(a_frame_may_take_all_the_memory_and_no_more),
