@@ -9,6 +9,8 @@ enum {
     CANDIDATE_ROOM = TPCD_MAX_UP_CANDIDATES + FLOAT_LANES,
 };
 
+static_assert(FLOAT_LANES <= (int)TPCD_SEED_OVERREAD, "a vector may begin at the end of a row");
+
 /* Levers and places, in order of rank. */
 typedef struct {
     alignas(VECTOR_BYTES) float y[CANDIDATE_ROOM];

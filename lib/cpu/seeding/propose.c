@@ -72,10 +72,10 @@ uint64_t count_slice_pairs(const tpcd_seed_slice *slice)
     return pairs;
 }
 
-/* The best pair so far. A score is never negative, so its bits order as it does. */
+/* A pair of candidates. A score is never negative, so its bits order as it does. */
 typedef struct {
-    int32_t score;
-    uint32_t down_place, up_place;
+    uint64_t order; /* the score's bits, above the down candidate's place */
+    uint32_t up_place;
 } choice;
 
 typedef struct {
@@ -91,7 +91,7 @@ typedef struct {
     contest contests[TPCD_SEED_BATCH];
 } search;
 
-/* Tries a vector of up candidates against each down candidate. */
+/* Tries a vector of up candidates against each down candidate: tpcd_score, a pair to a lane. */
 TPCD_INLINE choice best_of_vector(const contest *self, uint32_t first_up)
 {
     floats up_y = load_floats(self->above.y + first_up), up_z = load_floats(self->above.z + first_up);
@@ -108,21 +108,27 @@ TPCD_INLINE choice best_of_vector(const contest *self, uint32_t first_up)
     downs = (downs | (scores != lowest)) & INT32_MAX;
     ints earliest = smallest(downs);
     uint32_t lane = tpcd_lowest_bit(float_lane_bits(downs == earliest));
-    return (choice){lowest[0], (uint32_t)earliest[0], self->above.places[first_up + lane]};
-}
-
-TPCD_INLINE uint64_t order_of(choice pair)
-{
-    return (uint64_t)pair.score << 32 | pair.down_place;
+    return (choice){(uint64_t)lowest[0] << 32 | (uint32_t)earliest[0], self->above.places[first_up + lane]};
 }
 
 TPCD_INLINE void try_pairs(contest *self)
 {
-    for (uint32_t first_up = 0; first_up < self->ups; first_up += FLOAT_LANES) {
+    choice best = self->best;
+    uint32_t first_up = 0;
+    do { /* even with no candidate, which is cheaper than to guess wrong */
         choice pair = best_of_vector(self, first_up);
-        if (order_of(pair) < order_of(self->best))
-            self->best = pair;
-    }
+        best.up_place ^= (best.up_place ^ pair.up_place) & -(uint32_t)(pair.order < best.order);
+        best.order = TPCD_MIN(pair.order, best.order);
+        first_up += FLOAT_LANES;
+    } while (first_up < self->ups);
+    self->best = best;
+}
+
+/* What every admissible pair beats, and no other. */
+static choice no_pair(const search *self)
+{
+    float limit = tpcd_score_limit(&self->up.reach, &self->down.reach);
+    return (choice){.order = (uint64_t)tpcd_load32((const uint8_t *)&limit) << 32};
 }
 
 TPCD_INLINE sieve sieve_for(const search *self, size_t i, const view *ahead, const view *opposite)
@@ -171,9 +177,7 @@ void propose_in_slice(const tpcd_seed_slice *slice)
     self.tables = tpcd_mask_tables_get();
     open_view(&self.up, slice, TPCD_LINK_ROWS);
     open_view(&self.down, slice, -TPCD_LINK_ROWS);
-    float limit = tpcd_score_limit(&self.up.reach, &self.down.reach);
-    choice none = {0};
-    memcpy(&none.score, &limit, sizeof limit);
+    const choice none = no_pair(&self);
 
     for (uint32_t first = slice->places.first; first < slice->places.end; first += TPCD_SEED_BATCH) {
         uint32_t count = TPCD_MIN(slice->places.end - first, TPCD_SEED_BATCH);
@@ -190,10 +194,10 @@ void propose_in_slice(const tpcd_seed_slice *slice)
             try_pairs(&self.contests[i]);
         for (size_t i = 0; i < count; i++) {
             choice best = self.contests[i].best;
-            uint32_t no_link = -(uint32_t)(best.score == none.score);
+            uint32_t no_link = -(uint32_t)(best.order == none.order);
             row->links[row->indices[first + i]] =
                 (tpcd_link){self.up.row->indices[best.up_place] | no_link,
-                            self.down.row->indices[best.down_place] | no_link};
+                            self.down.row->indices[(uint32_t)best.order] | no_link};
         }
     }
 }

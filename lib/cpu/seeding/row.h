@@ -7,7 +7,7 @@
 enum {
     TPCD_SEED_BATCH = 32, /* clusters whose arithmetic is done together */
     /* So many floats after the last row's `y` and `z` must be readable. */
-    TPCD_SEED_OVERREAD = TPCD_SEED_BATCH,
+    TPCD_SEED_OVERREAD = 8,
 };
 
 typedef struct {
