@@ -154,7 +154,7 @@ static bool time_frame(invocation *call, const tpcd_frame *frame)
 static bool time_file(invocation *call, char *path)
 {
     const tpcd_framing framing = settings_framing(&call->settings);
-    source *frames = source_open(&path, 1, &framing, &call->error);
+    source *frames = source_open(&path, 1, &framing, TPCD_HOLDS_SAMPLES, &call->error);
     if (!frames)
         return false;
     tpcd_frame frame = {0};

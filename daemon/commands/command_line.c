@@ -15,6 +15,9 @@
     X(serve)        \
     X(demo)         \
     X(cluster)      \
+    X(decompress)   \
+    X(compress)     \
+    X(seed)         \
     X(convert)      \
     X(simulate)     \
     X(replay)       \
@@ -43,7 +46,8 @@ void command_say(const invocation *call, const char *format, ...)
 static void print_overview(FILE *out)
 {
     fputs("Usage: tpcd COMMAND [OPTION...]\n\n"
-          "Turns the raw pages of the ALICE TPC into clusters.\n\nCommands:\n",
+          "Turns the raw pages of the ALICE TPC into clusters, compresses them and seeds "
+          "tracks.\n\nCommands:\n",
           out);
     for (const command *const *entry = commands; *entry; entry++)
         fprintf(out, "  %-10s %s\n", (*entry)->name, (*entry)->summary);

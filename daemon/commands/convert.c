@@ -30,6 +30,9 @@ typedef struct {
 static bool write_frame(void *context, const tpcd_frame *frame, const tpcd_result *result, tpcd_error *error)
 {
     conversion *self = context;
+    if (self->copies_pages && tpcd_frame_holds(frame) & TPCD_HOLDS_DIGITS)
+        return TPCD_FAIL(error, "frame %" PRIu64 " holds digits among frames of pages; give --zs",
+                         frame->identity.id);
     const tpcd_sink *sink = output_series_begin_frame(&self->series, frame->identity.id, error);
     const digit_supply supply = {.sectors = result->digits};
     return sink &&
@@ -49,7 +52,7 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
                    .zs_format = options->zs_format ? options->zs_format : USUAL_ZS_FORMAT,
                    .pool = tpcd_pool_new(threads_wanted(call), error)},
         .copies_pages =
-            kind != TPCD_FILE_DIGITS && source_kind(frames) != TPCD_FILE_DIGITS && !options->zs_format,
+            kind != TPCD_FILE_DIGITS && source_holds(frames) & TPCD_HOLDS_PAGES && !options->zs_format,
     };
     /* Digits go through the processor too, which drops and counts the invalid ones and sorts the rest. */
     tpcd_request request = call->engine.request;
@@ -82,7 +85,7 @@ static exit_status run(invocation *call)
     if (kind == TPCD_FILE_DIGITS && options->zs_format)
         return COMMAND_FAIL(call, EXIT_USAGE, "--zs is for pages, and %s holds digits", options->output);
     const tpcd_framing framing = settings_framing(&call->settings);
-    source *frames = source_open(call->inputs, call->input_count, &framing, &call->error);
+    source *frames = source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_SAMPLES, &call->error);
     if (!frames)
         return EXIT_FAILED;
     status =

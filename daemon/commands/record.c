@@ -43,7 +43,7 @@ static exit_status check_usage(invocation *call, tpcd_file_kind kind)
 {
     const record_options *options = call->options;
     bool per_frame = output_pattern_is_per_frame(options->output);
-    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW)
+    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW || kind > TPCD_FILE_CAPTURE)
         return COMMAND_FAIL(call, EXIT_USAGE,
                             "%s: the output's name must end in .tf, .clusters, .digits or .zmq",
                             options->output);

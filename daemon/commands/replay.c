@@ -59,7 +59,8 @@ static bool open_playlist(invocation *call, playlist *list)
         captures += tpcd_file_kind_of_name(call->inputs[i]) == TPCD_FILE_CAPTURE;
     if (captures < call->input_count) {
         const tpcd_framing framing = settings_framing(&call->settings);
-        list->frames = source_open(call->inputs, call->input_count, &framing, &call->error);
+        list->frames =
+            source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_SAMPLES, &call->error);
         return list->frames &&
                (source_kind(list->frames) != TPCD_FILE_DIGITS ||
                 TPCD_FAIL(&call->error, "%s holds digits; make pages of them with `tpcd convert`",

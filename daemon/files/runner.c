@@ -1,5 +1,8 @@
 #include "files/runner.h"
 
+#include "report/log.h"
+#include "report/totals.h"
+
 #include <inttypes.h>
 #include <semaphore.h>
 
@@ -31,12 +34,11 @@ static void take_result(void *context, tpcd_result *result)
     sem_post(&place->done);
 }
 
+/* Compressed clusters can take far more memory than their bytes, so such a frame is alone in flight. */
 static uint64_t bytes_of(const tpcd_frame *frame)
 {
-    uint64_t bytes = frame->digit_count * sizeof(tpcd_digit);
-    for (size_t i = 0; i < frame->payloads.count; i++)
-        bytes += frame->payloads.at[i].span.size;
-    return bytes;
+    return tpcd_frame_kind_of(frame) == TPCD_FRAME_OF_COMPRESSED_CLUSTERS ? ENOUGH_BYTES_IN_FLIGHT
+                                                                          : tpcd_frame_bytes(frame);
 }
 
 static bool start_frame(window *self, tpcd_error *error)
@@ -63,14 +65,27 @@ static bool start_frame(window *self, tpcd_error *error)
     return false;
 }
 
+/* What is wrong with a frame's own data costs only that frame, if there are others. */
+static bool drop_frame(window *self, const slot *place, tpcd_error *error)
+{
+    const tpcd_result *result = place->result;
+    const source *frames = self->run->frames;
+    tpcd_error_set(error, "%s: frame %" PRIu64 ": %s%s", source_path_of(frames, &place->frame),
+                   place->frame.identity.id, result->error.message, totals_setting_behind(result->outcome));
+    if (source_frames(frames) == 1 ||
+        (result->outcome != TPCD_BAD_INPUT && result->outcome != TPCD_TOO_MANY_PAIRS))
+        return false;
+    log_warning("%s; the frame is dropped", error->message);
+    self->totals->frames_dropped++;
+    return true;
+}
+
 static bool deliver(window *self, const slot *place, tpcd_error *error)
 {
     const tpcd_result *result = place->result;
-    uint64_t id = place->frame.identity.id;
     if (result->outcome != TPCD_DONE)
-        return TPCD_FAIL(error, "frame %" PRIu64 ": %s%s", id, result->error.message,
-                         result->outcome == TPCD_OUTPUT_TOO_LARGE ? "; see limits.output_bytes" : "");
-    if (!summary_add(self->totals, id, &result->tally, place->is_partial))
+        return drop_frame(self, place, error);
+    if (!summary_add(self->totals, place->frame.identity.id, result, place->is_partial))
         return TPCD_FAIL(error, "out of memory");
     return self->run->deliver(self->run->context, &place->frame, result, error);
 }
@@ -107,5 +122,5 @@ bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
     for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
         sem_destroy(&self.slots[i].done);
     summary_add_losses(totals, source_get_losses(run->frames));
-    return succeeding && (self.started > 0 || TPCD_FAIL(error, "no frame could be read"));
+    return succeeding && (totals->frames > 0 || TPCD_FAIL(error, "no frame could be read"));
 }

@@ -16,5 +16,6 @@ typedef struct {
     void *context;
 } file_run;
 
-/* Adds to the summary. Fails at the first frame that cannot be processed or delivered, or if none is left. */
+/* Adds to the summary. A frame of several is dropped if its own data are at fault. Fails at the first other
+ * that cannot be processed or delivered, or if none is left. */
 bool run_frames(const file_run *run, summary *totals, tpcd_error *error);

@@ -1,13 +1,38 @@
 #include "files/source_readers.h"
 
 #include "report/log.h"
+#include "report/text.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum { MAX_DAMAGE_LINES = 20 };
 
-static const source_reader *const readers[] = {
-    [TPCD_FILE_TF] = &tf_reader, [TPCD_FILE_RAW] = &raw_reader, [TPCD_FILE_DIGITS] = &digit_reader};
+static const struct {
+    const source_reader *reader;
+    uint32_t holds; /* 0 if only reading tells */
+} file_kinds[] = {
+    [TPCD_FILE_TF] = {&tf_reader, 0},
+    [TPCD_FILE_CAPTURE] = {&capture_reader, 0},
+    [TPCD_FILE_RAW] = {&raw_reader, TPCD_HOLDS_PAGES},
+    [TPCD_FILE_DIGITS] = {&payload_reader, TPCD_HOLDS_DIGITS},
+    [TPCD_FILE_CLUSTERS] = {&payload_reader, TPCD_HOLDS_CLUSTERS},
+    [TPCD_FILE_COMPRESSED] = {&payload_reader, TPCD_HOLDS_COMPRESSED},
+};
+
+static bool fail_for_kind(const source *self, const char *path, tpcd_error *error)
+{
+    tpcd_data_kind found = tpcd_lowest_bit(self->holds);
+    text wanted = {0};
+    for (uint32_t kinds = self->accepted; kinds; kinds &= kinds - 1) {
+        text_separate(&wanted, " or ");
+        text_add(&wanted, "%s", tpcd_data_words(tpcd_lowest_bit(kinds)));
+    }
+    return TPCD_FAIL(error, "%s holds %s, not %s; give it to %s", path, tpcd_data_words(found), wanted.chars,
+                     found == TPCD_DATA_COMPRESSED ? "`tpcd decompress`"
+                     : found == TPCD_DATA_CLUSTERS ? "`tpcd compress` or `tpcd seed`"
+                                                   : "`tpcd cluster`");
+}
 
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
                           const char *consequence)
@@ -21,11 +46,13 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
 bool source_fail_without_frames(const source *self, tpcd_error *error)
 {
     const char *others = self->file_count > 1 ? " and the other files" : "";
+    if (self->holds && !(self->holds & self->accepted))
+        return fail_for_kind(self, self->files[0].path, error);
     if (self->first_damage.message[0])
         return TPCD_FAIL(error, "%s%s: no frame can be read: %s", self->files[0].path, others,
                          self->first_damage.message);
-    return TPCD_FAIL(error, "%s%s: not TPC data: there are no zero-suppressed TPC pages", self->files[0].path,
-                     others);
+    return TPCD_FAIL(error, "%s%s: not TPC data: there are no zero-suppressed TPC pages%s",
+                     self->files[0].path, others, self->kind == TPCD_FILE_RAW ? "" : ", digits or clusters");
 }
 
 static bool open_file(source *self, const char *path, tpcd_error *error)
@@ -36,18 +63,21 @@ static bool open_file(source *self, const char *path, tpcd_error *error)
     tpcd_file_kind kind = tpcd_file_kind_of(path, file->content, error);
     if (kind == TPCD_FILE_UNKNOWN)
         return TPCD_FAIL(error, "%s: %s", path, error->message);
-    if (kind >= TPCD_LENGTH(readers) || !readers[kind])
-        return TPCD_FAIL(error, "%s: expected pages or digits (.tf, .raw or .digits), not a %s file", path,
+    if (kind >= TPCD_LENGTH(file_kinds))
+        return TPCD_FAIL(error, "%s is a %s file, which `tpcd seed` writes and no command reads", path,
                          tpcd_file_extension(kind));
     if (self->kind && kind != self->kind)
         return TPCD_FAIL(error, "%s is a %s file and %s a %s file; give files of one kind",
                          self->files[0].path, tpcd_file_extension(self->kind), path,
                          tpcd_file_extension(kind));
     self->kind = kind;
-    return true;
+    self->reader = file_kinds[kind].reader;
+    self->holds = file_kinds[kind].holds;
+    return !self->holds || self->holds & self->accepted || fail_for_kind(self, path, error);
 }
 
-source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, tpcd_error *error)
+source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, uint32_t accepted,
+                    tpcd_error *error)
 {
     assert(count > 0);
     source *self = calloc(1, sizeof *self + count * sizeof self->files[0]);
@@ -56,10 +86,11 @@ source *source_open(char *const *paths, size_t count, const tpcd_framing *framin
         return NULL;
     }
     self->framing = *framing;
+    self->accepted = accepted;
     bool opened = true;
     for (size_t i = 0; opened && i < count; i++)
         opened = open_file(self, paths[i], error);
-    if (!opened || !readers[self->kind]->index(self, error))
+    if (!opened || !self->reader->index(self, error))
         source_close(&self);
     return self;
 }
@@ -82,6 +113,11 @@ tpcd_file_kind source_kind(const source *self)
     return self->kind;
 }
 
+uint32_t source_holds(const source *self)
+{
+    return self->holds & self->accepted;
+}
+
 size_t source_frames(const source *self)
 {
     return self->frame_count;
@@ -100,9 +136,28 @@ bool source_reads_from(const source *self, const char *path)
     return false;
 }
 
+/* False if the frame has only data that are not accepted. */
+static bool choose_data(source *self, tpcd_frame *frame)
+{
+    uint32_t held = tpcd_frame_holds(frame) & TPCD_HOLDS_ANY_SOURCE;
+    if (held && !(held & self->accepted)) {
+        self->losses.records++;
+        if (++self->damage_lines <= MAX_DAMAGE_LINES)
+            log_warning("%s: frame %" PRIu64 " holds %s, which this command does not take; it is skipped",
+                        source_path_of(self, frame), frame->identity.id,
+                        tpcd_data_words(tpcd_lowest_bit(held)));
+        return false;
+    }
+    tpcd_frame_keep_rawest(frame, self->accepted);
+    tpcd_frame_settle_orbits(frame, &self->framing);
+    return true;
+}
+
 load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error)
 {
-    load_outcome outcome = readers[self->kind]->load(self, number, frame);
+    load_outcome outcome = self->reader->load(self, number, frame);
+    if ((outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) && !choose_data(self, frame))
+        outcome = FRAME_SKIPPED;
     if (outcome == FRAME_FAILED)
         tpcd_error_set(error, "out of memory");
     if (outcome == FRAME_FAILED || outcome == FRAME_SKIPPED)
@@ -118,21 +173,32 @@ static const input_file *file_of(const source *self, const uint8_t *byte)
     return file;
 }
 
+const char *source_path_of(const source *self, const tpcd_frame *frame)
+{
+    uint32_t held = tpcd_frame_holds(frame);
+    return (held ? file_of(self, tpcd_frame_payload(frame, tpcd_lowest_bit(held), 0).bytes) : self->files)
+        ->path;
+}
+
+/* One call serves all payloads that follow each other in a file, with what lies between them. */
+static void forget_payloads(const source *self, const tpcd_frame *frame, tpcd_data_kind kind)
+{
+    for (size_t next = 0, count = tpcd_frame_count(frame, kind); next < count;) {
+        tpcd_span stretch = tpcd_frame_payload(frame, kind, next++);
+        const input_file *file = file_of(self, stretch.bytes);
+        for (; next < count; next++) {
+            tpcd_span payload = tpcd_frame_payload(frame, kind, next);
+            if (!input_file_holds(file, payload.bytes) || payload.bytes < stretch.bytes + stretch.size)
+                break;
+            stretch.size = (size_t)(payload.bytes - stretch.bytes) + payload.size;
+        }
+        input_file_forget(file, stretch);
+    }
+}
+
 void source_unload(source *self, tpcd_frame *frame)
 {
-    const uint8_t *digits = (const uint8_t *)frame->digits;
-    input_file_forget(file_of(self, digits), (tpcd_span){digits, frame->digit_count * sizeof(tpcd_digit)});
-
-    /* One call serves all payloads that follow each other in a file, with what lies between them. */
-    const tpcd_payload *payload = frame->payloads.at;
-    for (size_t first = 0, next; first < frame->payloads.count; first = next) {
-        const uint8_t *start = payload[first].span.bytes, *end = start;
-        const input_file *file = file_of(self, start);
-        for (next = first; next < frame->payloads.count && input_file_holds(file, payload[next].span.bytes) &&
-                           payload[next].span.bytes >= end;
-             next++)
-            end = payload[next].span.bytes + payload[next].span.size;
-        input_file_forget(file, (tpcd_span){start, (size_t)(end - start)});
-    }
+    for (tpcd_data_kind kind = 0; kind < TPCD_DATA_KINDS; kind++)
+        forget_payloads(self, frame, kind);
     tpcd_frame_clear(frame);
 }

@@ -1,9 +1,9 @@
-/* The frames in a command's input files: time-frame files, a set of plain raw files, or files of digits.
- * Damage is logged as it is met, with the file and the offset. */
+/* The frames in a command's input files: time-frame files, captures, a set of plain raw files, or files of
+ * one payload. Damage is logged as it is met, with the file and the offset. */
 #pragma once
 
-#include "wire/census.h"
 #include "wire/file_kind.h"
+#include "wire/group.h"
 
 typedef struct source source;
 
@@ -16,17 +16,24 @@ typedef struct {
 
 typedef enum { FRAME_LOADED, FRAME_PARTIAL, FRAME_SKIPPED, FRAME_FAILED } load_outcome;
 
-/* The paths are borrowed. There is at least one frame in a source. */
-source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, tpcd_error *error);
+/* The paths are borrowed. There is at least one frame in a source. Each has only the rawest of the
+ * `accepted` kinds of data, and its trigger words. */
+source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, uint32_t accepted,
+                    tpcd_error *error);
 void source_close(source **self);
 
 tpcd_file_kind source_kind(const source *self);
+/* The accepted kinds of data that its first frames were seen to have. */
+uint32_t source_holds(const source *self);
 size_t source_frames(const source *self);
 source_losses source_get_losses(const source *self);
 bool source_reads_from(const source *self, const char *path);
 
 /* Fills an empty frame, which borrows from the source. Only FRAME_FAILED sets `error`. */
 load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);
+
+/* The file in which a loaded frame's data begin. */
+const char *source_path_of(const source *self, const tpcd_frame *frame);
 
 /* Gives back the memory that the frame's bytes take, and leaves the frame empty. The bytes stay readable. */
 void source_unload(source *self, tpcd_frame *frame);

@@ -58,4 +58,4 @@ static load_outcome load_raw(source *self, size_t number, tpcd_frame *frame)
     return entry->missing_orbits > 0 || entry->damaged ? FRAME_PARTIAL : FRAME_LOADED;
 }
 
-const source_reader raw_reader = {index_raw, load_raw};
+const source_reader raw_reader = {.index = index_raw, .load = load_raw};

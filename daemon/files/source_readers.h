@@ -6,11 +6,13 @@
 #include "wire/raw_file.h"
 #include "wire/tf_file.h"
 
+/* A record of a time-frame file, or a message of a capture, which has only `bytes` and `identity`. */
 typedef struct {
     tpcd_tf_record record;
     const input_file *file;
-    size_t order;     /* among all records */
-    size_t next_part; /* the record in a later file that holds more of the same frame; 0 if none */
+    size_t order;      /* among all records */
+    size_t next_part;  /* a later record that holds more of the same frame; 0 if none */
+    size_t runs_ended; /* before it, in a capture */
     bool is_later_part;
     bool is_damaged; /* and counted as lost, however often it is loaded */
 } record_entry;
@@ -20,12 +22,19 @@ typedef struct {
     bool (*index)(source *self, tpcd_error *error);
     /* Fails only if memory runs out. */
     load_outcome (*load)(source *self, size_t number, tpcd_frame *frame);
+
+    /* For files of records: whether two of one frame in one file are its parts, and how to add a part. */
+    bool (*are_parts)(const record_entry *first, const record_entry *second);
+    tpcd_record_outcome (*read_part)(source *self, const record_entry *part, tpcd_frame *frame,
+                                     tpcd_census *census, tpcd_error *reason);
 } source_reader;
 
-extern const source_reader raw_reader, tf_reader, digit_reader;
+extern const source_reader raw_reader, tf_reader, capture_reader, payload_reader;
 
 struct source {
     tpcd_file_kind kind;
+    const source_reader *reader;
+    uint32_t accepted, holds; /* kinds of data */
     tpcd_framing framing;
     size_t frame_count;
     source_losses losses;
@@ -37,7 +46,6 @@ struct source {
 
     TPCD_ARRAY(record_entry) records;
     TPCD_ARRAY(size_t) first_parts; /* in `records`, for each frame */
-    bool has_tpc_record;
 
     size_t file_count;
     input_file files[];
@@ -48,3 +56,11 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
 
 /* Always false. */
 bool source_fail_without_frames(const source *self, tpcd_error *error);
+
+/* Counts and logs bytes that give no record. */
+void source_lose_record(source *self, const input_file *file, tpcd_span bytes, const tpcd_error *reason);
+
+/* Makes frames of the records, once all are listed. */
+bool source_join_records(source *self, tpcd_error *error);
+
+load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame);

@@ -1,23 +1,6 @@
 /* Time-frame files. */
 #include "files/source_readers.h"
 
-#include <stdlib.h>
-
-static void lose_record(source *self, const input_file *file, tpcd_span bytes, const tpcd_error *reason)
-{
-    size_t offset = (size_t)(bytes.bytes - file->content.bytes);
-    self->losses.records++;
-    self->losses.bytes += bytes.size;
-    tpcd_error what;
-    tpcd_error_set(&what, "the record is cut short or damaged (%s)", reason->message);
-    if (self->file_count == 1 && bytes.size == file->content.size && self->records.count == 0)
-        self->first_damage = what;
-    else
-        source_report_damage(self, file, offset, what.message,
-                             offset + bytes.size < file->content.size ? "it is skipped"
-                                                                      : "reading stops here");
-}
-
 static bool index_records(source *self, const input_file *file)
 {
     for (tpcd_span rest = file->content; rest.size > 0;) {
@@ -26,16 +9,18 @@ static bool index_records(source *self, const input_file *file)
         tpcd_record_status status = tpcd_tf_record_find(rest, &entry.record, &reason);
         if (status == TPCD_RECORD_CUT || status == TPCD_RECORD_ABSENT) {
             self->losses.cut_files += status == TPCD_RECORD_CUT;
-            lose_record(self, file, rest, &reason);
+            source_lose_record(self, file, rest, &reason);
             break;
         }
         tpcd_span bytes = entry.record.bytes;
         if (status == TPCD_RECORD_DAMAGED)
-            lose_record(self, file, bytes, &reason);
+            source_lose_record(self, file, bytes, &reason);
         if (status == TPCD_RECORD_FOUND) {
             if (!entry.record.has_id)
                 entry.record.identity.id = self->records.count + 1;
-            self->has_tpc_record = self->has_tpc_record || tpcd_tf_record_may_have_tpc(&entry.record);
+            entry.record.identity.orbits = self->framing.orbits;
+            if (!(self->holds & self->accepted))
+                self->holds |= tpcd_tf_record_holds(&entry.record, self->accepted);
             if (!TPCD_APPEND(&self->records, entry))
                 return false;
         }
@@ -45,83 +30,33 @@ static bool index_records(source *self, const input_file *file)
     return true;
 }
 
-static int compare_frames(const record_entry *a, const record_entry *b)
-{
-    const tpcd_frame_identity *first = &a->record.identity, *second = &b->record.identity;
-    uint64_t left[] = {first->run, first->id, first->first_orbit};
-    uint64_t right[] = {second->run, second->id, second->first_orbit};
-    for (size_t i = 0; i < TPCD_LENGTH(left); i++)
-        if (left[i] != right[i])
-            return left[i] < right[i] ? -1 : 1;
-    return 0;
-}
-
-static int by_order(const void *a, const void *b)
-{
-    size_t first = ((const record_entry *)a)->order, second = ((const record_entry *)b)->order;
-    return (first > second) - (first < second);
-}
-
-static int by_frame_then_order(const void *a, const void *b)
-{
-    int order = compare_frames(a, b);
-    return order ? order : by_order(a, b);
-}
-
-/* Each readout node records its own share of a frame, so records of one frame in different files are joined.
- */
-static bool join_records(source *self)
-{
-    record_entry *records = self->records.at;
-    qsort(records, self->records.count, sizeof *records, by_frame_then_order);
-    for (size_t i = 1; i < self->records.count; i++) {
-        if (compare_frames(&records[i - 1], &records[i]) == 0 && records[i - 1].file != records[i].file) {
-            records[i - 1].next_part = records[i].order;
-            records[i].is_later_part = true;
-        }
-    }
-    qsort(records, self->records.count, sizeof *records, by_order);
-    for (size_t i = 0; i < self->records.count; i++)
-        if (!records[i].is_later_part && !TPCD_APPEND(&self->first_parts, i))
-            return false;
-    self->frame_count = self->first_parts.count;
-    return true;
-}
-
 static bool index_tf(source *self, tpcd_error *error)
 {
     for (size_t i = 0; i < self->file_count; i++)
         if (!index_records(self, &self->files[i]))
             return TPCD_FAIL(error, "out of memory");
-    if (!self->has_tpc_record)
-        return source_fail_without_frames(self, error);
-    return join_records(self) || TPCD_FAIL(error, "out of memory");
+    return source_join_records(self, error);
 }
 
-static load_outcome load_tf(source *self, size_t number, tpcd_frame *frame)
+static bool begins_with_pages(const record_entry *entry)
 {
-    size_t part = self->first_parts.at[number], parts = 0, parts_read = 0;
-    frame->identity = self->records.at[part].record.identity;
-    frame->identity.orbits = self->framing.orbits;
-    tpcd_census census = {0};
-    tpcd_record_outcome outcome;
-    do {
-        record_entry *entry = &self->records.at[part];
-        tpcd_error reason;
-        outcome = tpcd_tf_record_read(&entry->record, frame, &census, &reason);
-        if (outcome == TPCD_RECORD_SKIPPED && !entry->is_damaged) {
-            entry->is_damaged = true;
-            lose_record(self, entry->file, entry->record.bytes, &reason);
-        }
-        parts++;
-        parts_read += outcome == TPCD_RECORD_READ;
-        part = entry->next_part;
-    } while (part && outcome != TPCD_RECORD_NO_MEMORY);
-    frame->identity.first_orbit = tpcd_census_settle(&census, frame->identity.first_orbit, &self->framing);
-    free(census.at);
-    if (outcome == TPCD_RECORD_NO_MEMORY)
-        return FRAME_FAILED;
-    return parts_read == parts ? FRAME_LOADED : parts_read > 0 ? FRAME_PARTIAL : FRAME_SKIPPED;
+    const tpcd_data_name *name = &entry->record.first_name;
+    return strcmp(name->description, "RAWDATA") == 0 && name->subspec != TPCD_EMPTY_MARKER;
 }
 
-const source_reader tf_reader = {index_tf, load_tf};
+/* Groups that came in separate messages were saved as separate records. Raw data come whole. */
+static bool are_parts(const record_entry *first, const record_entry *second)
+{
+    const tpcd_data_name *a = &first->record.first_name, *b = &second->record.first_name;
+    return !begins_with_pages(first) && !begins_with_pages(second) &&
+           (a->subspec != b->subspec || strcmp(a->description, b->description) != 0);
+}
+
+static tpcd_record_outcome read_record(source *self, const record_entry *part, tpcd_frame *frame,
+                                       tpcd_census *census, tpcd_error *reason)
+{
+    (void)self;
+    return tpcd_tf_record_read(&part->record, frame, census, reason);
+}
+
+const source_reader tf_reader = {index_tf, source_load_records, are_parts, read_record};

@@ -7,11 +7,16 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-bool summary_add(summary *self, uint64_t id, const tpcd_tally *frame, bool is_partial)
+bool summary_add(summary *self, uint64_t id, const tpcd_result *frame, bool is_partial)
 {
     self->frames++;
-    totals_add(&self->tally, frame);
-    return !(is_partial || totals_show_loss(frame)) || TPCD_APPEND(&self->incomplete_frames, id);
+    totals_add(&self->tally, &frame->tally);
+    self->compressed_bytes += frame->compressed.size;
+    self->compression.tracks += frame->compression.tracks;
+    self->compression.attached += frame->compression.attached;
+    self->compression.entropy_bits += frame->compression.entropy_bits;
+    self->compression.unattached_entropy_bits += frame->compression.unattached_entropy_bits;
+    return !(is_partial || totals_show_loss(&frame->tally)) || TPCD_APPEND(&self->incomplete_frames, id);
 }
 
 void summary_add_losses(summary *self, source_losses losses)
@@ -39,7 +44,29 @@ bool summary_warn(const summary *self)
     if (tally->clusters_lost > 0)
         log_warning("%" PRIu64 " cluster%s lost to limits.clusters_per_row", tally->clusters_lost,
                     plural(tally->clusters_lost));
-    return has_faults || tally->page_gaps > 0 || tally->clusters_lost > 0 || self->records_skipped > 0;
+    if (tally->clusters_stopped > 0)
+        log_warning("%" PRIu64 " cluster%s lost on tracks that the track model could not follow",
+                    tally->clusters_stopped, plural(tally->clusters_stopped));
+    if (self->late_clusters > 0)
+        log_warning("%" PRIu64 " cluster%s past the end of the frame (is frame.orbits right?)",
+                    self->late_clusters, plural(self->late_clusters));
+    return has_faults || totals_show_loss(tally) || self->late_clusters > 0 || self->records_skipped > 0 ||
+           self->frames_dropped > 0;
+}
+
+double summary_per_cluster(const summary *self, double bits)
+{
+    return self->tally.clusters ? bits / (double)self->tally.clusters : 0;
+}
+
+static json_t *compression_to_json(const summary *self)
+{
+    const tpcd_compression_report *report = &self->compression;
+    return json_pack("{sosososfsf}", "bytes", json_of_count(self->compressed_bytes), "tracks",
+                     json_of_count(report->tracks), "attached", json_of_count(report->attached),
+                     "bits_per_cluster", summary_per_cluster(self, report->entropy_bits),
+                     "unattached_bits_per_cluster",
+                     summary_per_cluster(self, report->unattached_entropy_bits));
 }
 
 json_t *summary_to_json(const summary *self)
@@ -50,6 +77,7 @@ json_t *summary_to_json(const summary *self)
         uint64_t count;
     } counts[] = {
         {"frames", self->frames},
+        {"frames_dropped", self->frames_dropped},
         {"pages", tally->pages},
         {"pages_decoded", tally->pages_decoded},
         {"pages_skipped", tally->pages_skipped},
@@ -61,6 +89,10 @@ json_t *summary_to_json(const summary *self)
         {"noisy_pads", tally->noisy_pads},
         {"clusters", tally->clusters},
         {"clusters_lost", tally->clusters_lost},
+        {"clusters_stopped", tally->clusters_stopped},
+        {"clusters_cut", tally->clusters_cut},
+        {"clusters_past_frame", self->late_clusters},
+        {"starts", tally->starts},
     };
     json_t *root = json_object(), *incomplete = json_array();
     for (size_t i = 0; i < TPCD_LENGTH(counts); i++)
@@ -70,6 +102,8 @@ json_t *summary_to_json(const summary *self)
     json_object_set_new(root, "incomplete_frames", incomplete);
     json_object_set_new(root, "faults", json_of_faults(tally->faults));
     json_object_set_new(root, "faulty_endpoints", totals_faulty_endpoints(tally));
+    if (self->compressed_bytes > 0)
+        json_object_set_new(root, "compression", compression_to_json(self));
     return root;
 }
 

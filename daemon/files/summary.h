@@ -1,8 +1,8 @@
 /* What a command found in its files. */
 #pragma once
 
+#include "engine/result.h"
 #include "files/source.h"
-#include "frame/tally.h"
 
 #include <jansson.h>
 
@@ -10,16 +10,23 @@
 typedef struct {
     uint64_t frames;
     uint64_t records_skipped;
+    uint64_t frames_dropped; /* for a bad payload or too many pairs, and not among `frames` */
+    uint64_t late_clusters;  /* that were seeded though they lie past the frame's end */
     tpcd_tally tally;
+    tpcd_compression_report compression;
+    uint64_t compressed_bytes;
     TPCD_ARRAY(uint64_t) incomplete_frames; /* their ids */
 } summary;
 
 /* False if memory ran out. */
-bool summary_add(summary *self, uint64_t id, const tpcd_tally *frame, bool is_partial);
+bool summary_add(summary *self, uint64_t id, const tpcd_result *frame, bool is_partial);
 void summary_add_losses(summary *self, source_losses losses);
 
 /* Logs what was wrong, and returns whether anything was. */
 bool summary_warn(const summary *self);
+
+/* What so many bits make for each of the clusters; 0 without any. */
+double summary_per_cluster(const summary *self, double bits);
 
 json_t *summary_to_json(const summary *self);
 

@@ -21,6 +21,9 @@ void totals_add(tpcd_tally *total, const tpcd_tally *frame)
     total->noisy_pads += frame->noisy_pads;
     total->clusters += frame->clusters;
     total->clusters_lost += frame->clusters_lost;
+    total->clusters_stopped += frame->clusters_stopped;
+    total->clusters_cut += frame->clusters_cut;
+    total->starts += frame->starts;
     for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
         add_saturating(&total->streams[stream].pages, frame->streams[stream].pages);
     for (size_t fault = 0; fault < TPCD_FAULTS; fault++) {
@@ -34,7 +37,14 @@ void totals_add(tpcd_tally *total, const tpcd_tally *frame)
 bool totals_show_loss(const tpcd_tally *frame)
 {
     return frame->page_gaps > 0 || frame->faults[TPCD_FAULT_LOST_PAGE] > 0 || frame->unreadable_bytes > 0 ||
-           frame->clusters_lost > 0;
+           frame->clusters_lost > 0 || frame->clusters_stopped > 0;
+}
+
+const char *totals_setting_behind(tpcd_outcome outcome)
+{
+    return outcome == TPCD_OUTPUT_TOO_LARGE ? "; see limits.output_bytes"
+           : outcome == TPCD_TOO_MANY_PAIRS ? "; see limits.seeding_pairs"
+                                            : "";
 }
 
 void totals_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out)

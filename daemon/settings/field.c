@@ -4,12 +4,14 @@
 #include "settings/nearest.h"
 #include "settings/quantity.h"
 
+#include <float.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef union {
     uint32_t number;
+    int32_t integer;
     optional_number optional;
     float real;
     uint64_t bytes;
@@ -22,6 +24,7 @@ typedef union {
 
 static const size_t value_sizes[] = {
     [FIELD_NUMBER] = sizeof(uint32_t),
+    [FIELD_INTEGER] = sizeof(int32_t),
     [FIELD_OPTIONAL] = sizeof(optional_number),
     [FIELD_REAL] = sizeof(float),
     [FIELD_BYTES] = sizeof(uint64_t),
@@ -106,13 +109,16 @@ static bool parse_item(const field *self, char *word, any_value *value)
     switch (self->type) {
     case FIELD_NUMBER:
         return parse_whole(self, word, &value->number);
+    case FIELD_INTEGER:
+        valid = parse_in_range(self, word, NULL, &real) && real == floor(real);
+        value->integer = valid ? (int32_t)real : 0;
+        return valid;
     case FIELD_OPTIONAL:
         value->optional.is_set = true;
         return parse_whole(self, word, &value->optional.value);
     case FIELD_REAL:
-        valid = parse_in_range(self, word, NULL, &real);
-        value->real = valid ? (float)real : 0;
-        return valid;
+        value->real = strtof(word, NULL); /* by way of a double it would be rounded twice */
+        return parse_in_range(self, word, NULL, &real);
     case FIELD_BYTES:
         valid = parse_in_range(self, word, byte_units, &real);
         value->bytes = valid ? (uint64_t)llround(real) : 0;
@@ -146,12 +152,23 @@ static char *trim(char *word, const char *unwanted)
     return word;
 }
 
+static void make_unset(const field *self, any_value *value)
+{
+    memset(value, 0, sizeof *value);
+    if (self->type == FIELD_INTEGER)
+        value->integer = self->unset_number;
+    else if (self->type == FIELD_REAL)
+        value->real = (float)self->unset_number;
+}
+
 static bool parse_value(const field *self, char *words, any_value *value)
 {
     if (self->type != FIELD_PATH)
         words = trim(words, " \t\r\n");
-    if (self->unset && names_match(self->unset, words))
+    if (self->unset && names_match(self->unset, words)) {
+        make_unset(self, value);
         return true;
+    }
     if (!field_is_list(self))
         return parse_item(self, words, value);
     if (*words == '[' && words[strlen(words) - 1] == ']') {
@@ -201,9 +218,23 @@ void fields_initialise(const field *table, void *owner)
 /* False if the field stands at its word for "unset". */
 static bool load(const field *self, const void *owner, any_value *value)
 {
-    static const uint8_t zero[sizeof(any_value)];
+    any_value unset;
+    make_unset(self, &unset);
     memcpy(value, (const char *)owner + self->offset, value_sizes[self->type]);
-    return !self->unset || memcmp((const uint8_t *)value, zero, value_sizes[self->type]) != 0;
+    return !self->unset ||
+           memcmp((const uint8_t *)value, (const uint8_t *)&unset, value_sizes[self->type]) != 0;
+}
+
+/* The shortest decimal that reads back as this float. */
+static double shortest(float real)
+{
+    char digits[32];
+    for (int precision = FLT_DIG; precision <= FLT_DECIMAL_DIG; precision++) {
+        snprintf(digits, sizeof digits, "%.*g", precision, real);
+        if (strtof(digits, NULL) == real)
+            break;
+    }
+    return strtod(digits, NULL);
 }
 
 static void add_choices(const choice *choices, uint32_t wanted, bool all, text *out)
@@ -245,11 +276,14 @@ void field_format(const field *self, const void *owner, text *out)
     case FIELD_NUMBER:
         text_add(out, "%u", value.number);
         break;
+    case FIELD_INTEGER:
+        text_add(out, "%d", value.integer);
+        break;
     case FIELD_OPTIONAL:
         text_add(out, "%u", value.optional.value);
         break;
     case FIELD_REAL:
-        text_add(out, "%.9g", value.real);
+        text_add(out, "%.9g", shortest(value.real));
         break;
     case FIELD_BYTES:
         quantity_format((double)value.bytes, byte_units, out);
@@ -285,10 +319,12 @@ json_t *field_to_json(const field *self, const void *owner)
     bool is_set = load(self, owner, &value);
     if (is_set && (self->type == FIELD_NUMBER || self->type == FIELD_OPTIONAL))
         return json_of_count(self->type == FIELD_NUMBER ? value.number : value.optional.value);
+    if (is_set && self->type == FIELD_INTEGER)
+        return json_integer(value.integer);
     if (is_set && self->type == FIELD_BYTES)
         return json_of_count(value.bytes);
     if (is_set && (self->type == FIELD_REAL || self->type == FIELD_SECONDS))
-        return json_real(self->type == FIELD_REAL ? value.real : value.seconds);
+        return json_real(self->type == FIELD_REAL ? shortest(value.real) : value.seconds);
     if (self->type == FIELD_SWITCH)
         return json_boolean(value.is_on);
 
@@ -313,6 +349,7 @@ void field_describe(const field *self, text *out)
 {
     switch (self->type) {
     case FIELD_NUMBER:
+    case FIELD_INTEGER:
     case FIELD_OPTIONAL:
         if (self->step)
             text_add(out, "a multiple of %u from ", self->step);

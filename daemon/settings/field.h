@@ -28,6 +28,7 @@ typedef struct {
 
 typedef enum {
     FIELD_NUMBER,    /* uint32_t */
+    FIELD_INTEGER,   /* int32_t */
     FIELD_OPTIONAL,  /* optional_number */
     FIELD_REAL,      /* float */
     FIELD_BYTES,     /* uint64_t */
@@ -53,8 +54,9 @@ typedef struct {
     double least, most;
     uint32_t step; /* that a number must be a multiple of, unless 0 */
     const choice *choices;
-    const char *unset;   /* the word that leaves the member all zero, if it may be */
-    const char *initial; /* the default as one would type it; NULL to keep the member as it is */
+    const char *unset;    /* the word that leaves the member all zero, if it may be */
+    int32_t unset_number; /* that it leaves instead in an integer or a real */
+    const char *initial;  /* the default as one would type it; NULL to keep the member as it is */
     const char *help;
     const char *o2_name; /* of a setting */
     char letter;         /* of an option */

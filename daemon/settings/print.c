@@ -17,7 +17,7 @@ static const char manual_introduction[] =
     "input:\n"
     "  address: [tcp://127.0.0.1:5550, ipc:///run/tpcd/readout]\n"
     "frame.orbits: 128               # a dotted key is the same as a nested one\n"
-    "GPU_rec_tpc.cfQMaxCutoff: 4     # O2's names work too\n"
+    "GPU_rec_tpc.cfQMaxCutoff: 4     # O2's names work too, also without their prefix\n"
     "```\n"
     "\n"
     "- Letter case does not matter in keys, choices and units. A switch also takes `yes`, `no`, `on`, `off`, "

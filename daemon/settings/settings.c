@@ -6,7 +6,7 @@
 
 void settings_initialise(settings *self)
 {
-    *self = (settings){.request.clustering = tpcd_default_cluster_settings};
+    *self = (settings){.request = tpcd_default_request(0)};
     fields_initialise(settings_table, self);
 }
 
@@ -31,10 +31,16 @@ static const char *nearest_key(const char *key)
     return word.distance <= 2 && word.distance + 2 < whole.distance ? word.best : whole.best;
 }
 
+static bool is_o2_name(const field *entry, const char *key)
+{
+    return entry->o2_name &&
+           (names_match(entry->o2_name, key) || names_match(last_word(entry->o2_name), key));
+}
+
 const field *settings_find(const char *key, tpcd_error *error)
 {
     for (const field *entry = settings_table; entry->name; entry++)
-        if (names_match(entry->name, key) || (entry->o2_name && names_match(entry->o2_name, key)))
+        if (names_match(entry->name, key) || is_o2_name(entry, key))
             return entry;
     tpcd_error_set(error, "unknown setting '%.120s'; the nearest is '%s'", key, nearest_key(key));
     return NULL;
@@ -43,6 +49,7 @@ const field *settings_find(const char *key, tpcd_error *error)
 bool settings_set(settings *self, const char *key, const char *value, tpcd_error *error)
 {
     const field *entry = settings_find(key, error);
+    self->orbits_are_given |= entry && entry->offset == offsetof(settings, orbits);
     return entry &&
            (field_parse(entry, self, value, error) || TPCD_FAIL(error, "%s: %s", key, error->message));
 }
@@ -71,7 +78,8 @@ bool settings_check(const settings *self, tpcd_error *error)
 
 tpcd_framing settings_framing(const settings *self)
 {
-    return (tpcd_framing){self->orbits, self->first_orbit.is_set, self->first_orbit.value};
+    return (tpcd_framing){self->orbits, self->first_orbit.is_set, self->first_orbit.value,
+                          !self->orbits_are_given};
 }
 
 uint32_t settings_senders(const settings *self)

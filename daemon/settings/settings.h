@@ -34,6 +34,7 @@ typedef struct {
     char gain_path[PATH_CHARS];
 
     uint32_t orbits;
+    bool orbits_are_given;
     optional_number first_orbit;
     double frame_timeout;
 

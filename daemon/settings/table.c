@@ -2,7 +2,13 @@
 
 #define AT(member) offsetof(settings, member)
 #define CLUSTERING(member) "clustering." #member, AT(request.clustering.member)
+#define DECOMPRESSION(member) "decompression." #member, AT(request.decompression.member)
+#define SEEDING(member) "seeding." #member, AT(request.seeding.member)
+#define FROM_HEADER .unset = "header", .unset_number = TPCD_UNKNOWN
 #define RANGE(low, high) .least = (low), .most = (high)
+
+#define MAX_BINS 262143.99 /* the largest float below 2^18 is the nearest to this */
+#define MAX_FIELD 1e5      /* kG; any more could be taken for TPCD_UNKNOWN */
 
 static const choice input_sockets[] = {
     {"pull", PATTERN_PIPELINE}, {"sub", PATTERN_BROADCAST}, {"pair", PATTERN_PAIR}, {0}};
@@ -15,8 +21,9 @@ static const choice formats[] = {{"auto", TPCD_FORMAT_AUTO},
                                  {"readout", TPCD_FORMAT_READOUT},
                                  {"raw", TPCD_FORMAT_RAW},
                                  {0}};
-static const choice products[] = {
-    {"clusters", TPCD_WANT_CLUSTERS}, {"triggers", TPCD_WANT_TRIGGERS}, {"digits", TPCD_WANT_DIGITS}, {0}};
+static const choice products[] = {{"clusters", TPCD_WANT_CLUSTERS}, {"triggers", TPCD_WANT_TRIGGERS},
+                                  {"digits", TPCD_WANT_DIGITS},     {"compressed", TPCD_WANT_COMPRESSED},
+                                  {"starts", TPCD_WANT_STARTS},     {0}};
 static const choice backends[] = {{"auto", TPCD_BACKEND_AUTO},
                                   {"cpu", TPCD_BACKEND_CPU},
                                   {"cuda", TPCD_BACKEND_CUDA},
@@ -30,10 +37,10 @@ static const choice edge_rules[] = {
     {"1", TPCD_EDGE_TWO_PADS},          {"false", TPCD_EDGE_OUTERMOST},
     {"true", TPCD_EDGE_TWO_PADS},       {0}};
 
-/* The cluster finder's defaults are the library's. */
+/* A setting without a default here has the library's. */
 const field settings_table[] = {
     {"input.address", AT(input.addresses), FIELD_ADDRESSES, .most = MAX_ADDRESSES,
-     .initial = "tcp://127.0.0.1:5550", .help = "Where pages arrive. Each address has its own socket."},
+     .initial = "tcp://127.0.0.1:5550", .help = "Where data arrive. Each address has its own socket."},
     {"input.socket", AT(input.pattern), FIELD_CHOICE, .choices = input_sockets, .initial = "pull",
      .help = "The ZeroMQ socket type."},
     {"input.method", AT(input.method), FIELD_CHOICE, .choices = methods, .initial = "connect",
@@ -60,7 +67,8 @@ const field settings_table[] = {
     {"output.method", AT(output.method), FIELD_CHOICE, .choices = methods, .initial = "bind",
      .help = "Whether tpcd binds the address or connects to it."},
     {"output.products", AT(request.products), FIELD_FLAGS, .choices = products,
-     .initial = "clusters, triggers", .help = "What is published for each frame."},
+     .initial = "clusters, triggers",
+     .help = "What is published for each frame. `starts` are the start hits and the links."},
     {"output.per_sector", AT(request.per_sector), FIELD_SWITCH, .initial = "false",
      .help = "Publish clusters as 36 payloads instead of one."},
     {"output.when_full", AT(output.when_full), FIELD_CHOICE, .choices = policies, .initial = "wait",
@@ -85,7 +93,8 @@ const field settings_table[] = {
      .help = "A stream that takes longer over one step counts as stalled."},
 
     {"frame.orbits", AT(orbits), FIELD_NUMBER, RANGE(1, TPCD_MAX_ORBITS), .initial = "32",
-     .help = "The length of a time frame: 32 since 2023, 128 before. Readout's messages state their own."},
+     .help = "The length of a time frame: 32 since 2023, 128 before. Readout's messages state their own. "
+             "Unless this is given, so do compressed clusters, by their last time bin."},
     {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, RANGE(0, UINT32_MAX), .unset = "auto",
      .initial = "auto",
      .help = "Where frame 1 begins, for data that do not state it: plain raw files, bare pages and digits. "
@@ -106,6 +115,12 @@ const field settings_table[] = {
      .initial = "24 GB", .help = "A frame whose products are larger is dropped."},
     {"limits.clusters_per_row", AT(request.max_row_clusters), FIELD_NUMBER, RANGE(0, UINT32_MAX),
      .initial = "0", .help = "A row keeps its earliest clusters, and the rest are counted. 0 for no limit."},
+    {"limits.compressed_clusters", AT(request.decompression.max_clusters), FIELD_NUMBER, RANGE(1, 0x1p31),
+     .help = "A compressed buffer that holds more clusters is refused. Its size is no bound, as its arrays "
+             "may overlap."},
+    {"limits.seeding_pairs", AT(request.seeding.max_pairs), FIELD_NUMBER, RANGE(1, UINT32_MAX),
+     .help = "A frame is dropped if seeding would try more pairs than this for each cluster of a sector, on "
+             "average."},
     {"limits.drain_time", AT(limits.drain_time), FIELD_SECONDS, RANGE(1e-3, 3600), .initial = "5 s",
      .help = "How long results may wait for a consumer after SIGTERM."},
 
@@ -154,5 +169,36 @@ const field settings_table[] = {
     {"clustering.gain", AT(gain_path), FIELD_PATH, .unset = "none", .initial = "none",
      .help =
          "Gain corrections as float32 by pad number: 14,560 that serve every sector, or 36 times as many."},
+
+    {DECOMPRESSION(time_shift), FIELD_REAL, RANGE(-MAX_BINS, MAX_BINS),
+     .o2_name = "GPU_rec_tpc.clustersShiftTimebins",
+     .help = "Time bins to add to every cluster. One that would leave the frame stays at its edge."},
+    {DECOMPRESSION(time_cut), FIELD_INTEGER, RANGE(INT32_MIN, INT32_MAX), .o2_name = "tpcCutTimeBin",
+     .help = "If positive, clusters at or after this time bin are dropped, after the shift."},
+    {DECOMPRESSION(bz), FIELD_REAL, RANGE(-MAX_FIELD, MAX_FIELD), FROM_HEADER,
+     .help = "The field in kG, for buffers that do not state it. One with tracks that states another is "
+             "refused."},
+    {DECOMPRESSION(max_time_bin), FIELD_INTEGER, RANGE(0, 262143), FROM_HEADER,
+     .help = "The same for the frame's last time bin. 0 is no limit."},
+
+    {SEEDING(drift_velocity), FIELD_REAL, RANGE(0.001, 10), .help = "In cm a time bin."},
+    {SEEDING(t0), FIELD_REAL, RANGE(-1e5, 1e5), .help = "The offset of the drift time, in time bins."},
+    {SEEDING(search_area), FIELD_REAL, RANGE(0, 1000), .o2_name = "GPU_rec_tpc.neighboursSearchArea",
+     .help = "Half the width of the window in which a cluster looks for its neighbours, in cm."},
+    {SEEDING(search_dzdr), FIELD_REAL, RANGE(0, 1000), .o2_name = "GPU_rec_tpc.searchWindowDZDR",
+     .help =
+         "The steepest slope searched. With 0 the window points at z = 0, which suits only triggered data."},
+
+    {"compression.rounding", AT(request.compression.rounds), FIELD_SWITCH,
+     .help = "Round charges and widths as O2 does. Without it nothing is lost."},
+    {"compression.charge_bits", AT(request.compression.charge_bits), FIELD_NUMBER, RANGE(0, 16),
+     .o2_name = "GPU_rec_tpc.sigBitsCharge",
+     .help = "The significant bits of a charge that rounding keeps. 0 keeps all."},
+    {"compression.width_bits", AT(request.compression.width_bits), FIELD_NUMBER, RANGE(0, 16),
+     .o2_name = "GPU_rec_tpc.sigBitsWidth", .help = "The same for a width."},
+    {"compression.tracks", AT(request.compression.uses_tracks), FIELD_SWITCH,
+     .help = "Seed the clusters, and store chains of links as tracks where that lowers the entropy."},
+    {"compression.bz", AT(request.compression.bz), FIELD_REAL, RANGE(-MAX_FIELD, MAX_FIELD),
+     .help = "The field of the track model in kG. It goes into the header; a wrong one costs only size."},
     {0},
 };

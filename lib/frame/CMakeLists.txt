@@ -1,1 +1,1 @@
-target_sources(libtpcd PRIVATE block_index.c cluster_payloads.c frame.c frame_index.c tally.c)
+target_sources(libtpcd PRIVATE block_index.c cluster_payloads.c digit_runs.c frame.c frame_index.c tally.c)

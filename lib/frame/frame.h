@@ -23,13 +23,14 @@ typedef struct {
 } tpcd_payload;
 
 /* All zero is an empty frame. It borrows its bytes, none of which have been checked. It holds pages or
- * digits, not both. */
+ * digits, not both. The payloads are laid out as O2's, and may lie at any address. */
 typedef struct {
     tpcd_frame_identity identity;
     TPCD_ARRAY(tpcd_payload) payloads; /* the pages of a stream count as being in this order */
     const tpcd_digit *digits;          /* unchecked, in any order */
     size_t digit_count;
     const tpcd_labels *labels; /* an entry for each digit, or NULL */
+    tpcd_spans digit_payloads; /* more digits, which have no labels */
     tpcd_spans cluster_payloads, compressed_payloads, trigger_payloads;
 } tpcd_frame;
 
@@ -44,6 +45,44 @@ tpcd_frame_kind tpcd_frame_kind_of(const tpcd_frame *frame);
 
 /* False if memory ran out. */
 bool tpcd_frame_add_pages(tpcd_frame *frame, tpcd_span pages, bool mixed_detectors);
+
+/* What a payload holds. The sources of clusters come first, the rawest leading. */
+typedef enum {
+    TPCD_DATA_PAGES,
+    TPCD_DATA_DIGITS,
+    TPCD_DATA_CLUSTERS,
+    TPCD_DATA_COMPRESSED,
+    TPCD_DATA_TRIGGERS,
+    TPCD_DATA_KINDS,
+} tpcd_data_kind;
+
+/* Sets of kinds, with a bit for each. */
+enum {
+    TPCD_HOLDS_PAGES = 1 << TPCD_DATA_PAGES,
+    TPCD_HOLDS_DIGITS = 1 << TPCD_DATA_DIGITS,
+    TPCD_HOLDS_CLUSTERS = 1 << TPCD_DATA_CLUSTERS,
+    TPCD_HOLDS_COMPRESSED = 1 << TPCD_DATA_COMPRESSED,
+    TPCD_HOLDS_TRIGGERS = 1 << TPCD_DATA_TRIGGERS,
+    TPCD_HOLDS_SAMPLES = TPCD_HOLDS_PAGES | TPCD_HOLDS_DIGITS,
+    TPCD_HOLDS_ANY_SOURCE = TPCD_HOLDS_SAMPLES | TPCD_HOLDS_CLUSTERS | TPCD_HOLDS_COMPRESSED,
+};
+
+/* An empty payload is left out, but for compressed clusters, where it is an error. False if memory ran out.
+ */
+bool tpcd_frame_add(tpcd_frame *frame, tpcd_data_kind kind, tpcd_span payload);
+
+/* A frame's payloads of any kind, by number. Its `digits` count as one. */
+size_t tpcd_frame_count(const tpcd_frame *frame, tpcd_data_kind kind);
+tpcd_span tpcd_frame_payload(const tpcd_frame *frame, tpcd_data_kind kind, size_t number);
+
+uint32_t tpcd_frame_holds(const tpcd_frame *frame);
+uint64_t tpcd_frame_bytes(const tpcd_frame *frame);
+
+/* Forgets all but the first `count` payloads of a kind. */
+void tpcd_frame_cut(tpcd_frame *frame, tpcd_data_kind kind, size_t count);
+
+/* Leaves one source of clusters, the rawest among those accepted. Returns the number of payloads left out. */
+size_t tpcd_frame_keep_rawest(tpcd_frame *frame, uint32_t accepted);
 
 /* Frees the references, not the bytes, and leaves an empty frame. */
 void tpcd_frame_clear(tpcd_frame *frame);

@@ -1,7 +1,9 @@
 #include "frame/frame_index.h"
 
+#include "frame/digit_runs.h"
 #include "pages/rdh.h"
 
+#include <stdalign.h>
 #include <stdlib.h>
 
 /* A page in the order of arrival, with the header fields that sorting needs, so that it is touched once. */
@@ -108,65 +110,74 @@ static bool index_pages(tpcd_frame_index *index, const tpcd_frame *frame, tpcd_t
 }
 
 /* Makes a copy of the digits that is sorted by sector and otherwise in their order. */
-static bool sort_digits(tpcd_frame_index *index, const tpcd_frame *frame)
+static bool sort_digits(tpcd_frame_index *index, const tpcd_frame *frame, size_t count)
 {
-    index->sorted_digits = reallocarray(NULL, frame->digit_count, sizeof *index->sorted_digits);
-    index->sorted_entries = reallocarray(NULL, frame->digit_count, sizeof *index->sorted_entries);
+    index->sorted_digits = reallocarray(NULL, count, sizeof *index->sorted_digits);
+    index->sorted_entries = reallocarray(NULL, count, sizeof *index->sorted_entries);
     if (!index->sorted_digits || !index->sorted_entries)
         return false;
     uint32_t place[TPCD_SECTORS];
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+    for (uint32_t sector = 0, before = 0; sector < TPCD_SECTORS; sector++) {
         tpcd_batch *batch = &index->batches[sector];
-        place[sector] = batch->first_entry;
-        batch->digits = index->sorted_digits + batch->first_entry;
-        batch->digit_entries = index->sorted_entries + batch->first_entry;
+        place[sector] = before;
+        batch->digits = index->sorted_digits + before;
+        batch->digit_entries = index->sorted_entries + before;
+        before += batch->digit_count;
     }
-    for (uint32_t entry = 0; entry < frame->digit_count; entry++) {
-        uint32_t sector = frame->digits[entry].cru / (uint32_t)TPCD_REGIONS;
-        if (sector < TPCD_SECTORS) {
-            index->sorted_digits[place[sector]] = frame->digits[entry];
-            index->sorted_entries[place[sector]++] = entry;
-        }
+    for (tpcd_digit_walk walk = {.frame = frame}; tpcd_digit_walk_next(&walk);) {
+        const tpcd_digit_run *run = &walk.run;
+        if (run->sector >= TPCD_SECTORS)
+            continue;
+        memcpy(index->sorted_digits + place[run->sector], run->span.bytes, run->span.size);
+        for (size_t i = 0; i < run->span.size / sizeof(tpcd_digit); i++)
+            index->sorted_entries[place[run->sector]++] = (uint32_t)(run->first_entry + i);
+    }
+    return true;
+}
+
+static bool borrow_digits(tpcd_frame_index *index, const tpcd_digit_runs *runs)
+{
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        tpcd_span span = runs->first[sector].span;
+        if (!tpcd_align_span(&span, alignof(tpcd_digit), &index->aligned_digits[sector]))
+            return false;
+        index->batches[sector].digits = (const tpcd_digit *)span.bytes;
+        index->batches[sector].first_entry = (uint32_t)runs->first[sector].first_entry;
     }
     return true;
 }
 
 static bool index_digits(tpcd_frame_index *index, const tpcd_frame *frame, tpcd_tally *tally)
 {
-    if (frame->digit_count >= UINT32_MAX)
+    size_t count = 0;
+    for (size_t i = 0; i < tpcd_frame_count(frame, TPCD_DATA_DIGITS); i++) {
+        size_t size = tpcd_frame_payload(frame, TPCD_DATA_DIGITS, i).size;
+        count += size / sizeof(tpcd_digit);
+        tally->unreadable_bytes += size % sizeof(tpcd_digit);
+        tally->faults[TPCD_FAULT_TRUNCATED] += size % sizeof(tpcd_digit) > 0;
+    }
+    if (count >= UINT32_MAX)
         return false;
-    bool in_order = true;
-    for (size_t start = 0, end = 0, previous = 0; start < frame->digit_count; start = end) {
-        uint32_t sector = frame->digits[start].cru / (uint32_t)TPCD_REGIONS;
-        while (end < frame->digit_count && frame->digits[end].cru - sector * TPCD_REGIONS < TPCD_REGIONS)
-            end++;
-        if (sector < TPCD_SECTORS)
-            index->batches[sector].digit_count += (uint32_t)(end - start);
-        else
-            tally->faults[TPCD_FAULT_CRU] += end - start;
-        in_order = in_order && sector >= previous;
-        previous = sector;
+    const tpcd_digit_runs runs = tpcd_digit_runs_of(frame);
+    tally->faults[TPCD_FAULT_CRU] += runs.strays;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        index->batches[sector].digit_count = (uint32_t)runs.counts[sector];
+        index->batches[sector].bytes = runs.counts[sector] * sizeof(tpcd_digit);
     }
-    for (uint32_t sector = 0, before = 0; sector < TPCD_SECTORS; sector++) {
-        tpcd_batch *batch = &index->batches[sector];
-        batch->first_entry = before;
-        batch->digits = frame->digits + before;
-        batch->bytes = batch->digit_count * sizeof(tpcd_digit);
-        before += batch->digit_count;
-    }
-    return in_order || sort_digits(index, frame);
+    return runs.is_scattered ? sort_digits(index, frame, count) : borrow_digits(index, &runs);
 }
 
 bool tpcd_frame_index_build(tpcd_frame_index *index, const tpcd_frame *frame, tpcd_tally *tally)
 {
-    assert(frame->digit_count == 0 || frame->payloads.count == 0);
+    bool has_digits = tpcd_frame_holds(frame) & TPCD_HOLDS_DIGITS;
+    assert(!has_digits || frame->payloads.count == 0);
     assert(frame->identity.orbits >= 1 && frame->identity.orbits <= TPCD_MAX_ORBITS);
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         index->batches[sector].sector = sector;
         index->batches[sector].first_orbit = frame->identity.first_orbit;
         index->batches[sector].orbits = frame->identity.orbits;
     }
-    return frame->digit_count ? index_digits(index, frame, tally) : index_pages(index, frame, tally);
+    return has_digits ? index_digits(index, frame, tally) : index_pages(index, frame, tally);
 }
 
 void tpcd_frame_index_clear(tpcd_frame_index *index)
@@ -175,5 +186,7 @@ void tpcd_frame_index_clear(tpcd_frame_index *index)
     free(index->all_verdicts);
     free(index->sorted_digits);
     free(index->sorted_entries);
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        free(index->aligned_digits[sector]);
     *index = (tpcd_frame_index){0};
 }

@@ -10,8 +10,9 @@ typedef struct {
     tpcd_page_verdict *verdicts[TPCD_SECTORS]; /* room for one for each page of a batch */
     tpcd_page *all_pages;
     tpcd_page_verdict *all_verdicts;
-    tpcd_digit *sorted_digits; /* only if the frame's are not sector after sector */
+    tpcd_digit *sorted_digits; /* only if some sector's do not lie together */
     uint32_t *sorted_entries;
+    void *aligned_digits[TPCD_SECTORS]; /* only of those that came at an odd address */
 } tpcd_frame_index;
 
 /* Walks the frame's pages, or deals out its digits. The index and the tally must be zero; the tally gets the

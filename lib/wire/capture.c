@@ -1,5 +1,7 @@
 #include "wire/capture.h"
 
+#include "wire/stack.h"
+
 enum { LENGTH = 0, MORE = 8, PREFIX_BYTES = 9 };
 
 bool tpcd_capture_next(tpcd_span *rest, tpcd_spans *parts, tpcd_error *error)
@@ -18,6 +20,12 @@ bool tpcd_capture_next(tpcd_span *rest, tpcd_spans *parts, tpcd_error *error)
     }
     *rest = left;
     return true;
+}
+
+bool tpcd_capture_begins_with_stack(tpcd_span content)
+{
+    return content.size > PREFIX_BYTES && content.bytes[MORE] == 1 &&
+           tpcd_stack_has_magic((tpcd_span){content.bytes + PREFIX_BYTES, content.size - PREFIX_BYTES});
 }
 
 bool tpcd_capture_write(const tpcd_sink *sink, const tpcd_span *parts, size_t count, tpcd_error *error)

@@ -8,6 +8,7 @@ typedef struct {
     uint32_t orbits;
     bool has_first_orbit;
     uint32_t first_orbit;
+    bool orbits_are_default; /* so that compressed clusters may state others */
 } tpcd_framing;
 
 typedef struct {

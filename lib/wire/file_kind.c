@@ -1,6 +1,10 @@
 #include "wire/file_kind.h"
 
+#include "compression/flat.h"
 #include "pages/rdh.h"
+#include "seeding/seeding.h"
+#include "wire/capture.h"
+#include "wire/group.h"
 #include "wire/readout.h"
 #include "wire/stack.h"
 
@@ -12,6 +16,8 @@ static const char *const extensions[] = {
     [TPCD_FILE_UNKNOWN] = "",           [TPCD_FILE_TF] = ".tf",
     [TPCD_FILE_RAW] = ".raw",           [TPCD_FILE_DIGITS] = ".digits",
     [TPCD_FILE_CLUSTERS] = ".clusters", [TPCD_FILE_CAPTURE] = ".zmq",
+    [TPCD_FILE_COMPRESSED] = ".comp",   [TPCD_FILE_STARTS] = ".starts",
+    [TPCD_FILE_LINKS] = ".links",
 };
 
 static const struct {
@@ -54,31 +60,77 @@ static bool looks_like_digits(tpcd_span content, bool named_so)
     return whole && sampled > 0 && sound == sampled;
 }
 
-static void explain_unknown(tpcd_span content, tpcd_error *error)
+/* The next three have no magic either, but each states its own size. */
+static bool looks_like_clusters(tpcd_span content)
 {
-    tpcd_error_set(error, content.size ? "not TPC data: neither a time-frame file, raw pages nor digits"
-                                       : "the file is empty");
+    uint64_t sectors;
+    return content.size ==
+           TPCD_COUNT_TABLE_BYTES + tpcd_count_clusters(content, &sectors) * sizeof(tpcd_cluster);
+}
+
+static bool looks_compressed(tpcd_span content)
+{
+    tpcd_flat_header header;
+    if (content.size < sizeof header)
+        return false;
+    memcpy(&header, content.bytes, sizeof header);
+    bool is_bare_header = content.size == sizeof header && header.attached == 0 && header.unattached == 0;
+    return header.forward == 0 && header.steps == header.attached - header.tracks &&
+           header.rows <= TPCD_SECTORS * TPCD_ROWS && (header.size >= sizeof header || is_bare_header) &&
+           header.size <= content.size;
+}
+
+static bool looks_like_starts(tpcd_span content)
+{
+    return content.size >= sizeof(uint32_t) &&
+           content.size == sizeof(uint32_t) + tpcd_load32(content.bytes) * sizeof(tpcd_start);
+}
+
+static const char *unpacker_of(tpcd_span content)
+{
     for (size_t i = 0; i < TPCD_LENGTH(compressors); i++) {
         size_t length = strlen(compressors[i].magic);
         if (content.size >= length && memcmp(content.bytes, compressors[i].magic, length) == 0)
-            tpcd_error_set(error, "the file is compressed; unpack it with %s", compressors[i].unpacker);
+            return compressors[i].unpacker;
     }
+    return NULL;
 }
 
-tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error)
+static tpcd_file_kind kind_of_content(tpcd_span content, tpcd_file_kind named)
 {
-    tpcd_file_kind named = tpcd_file_kind_of_name(name);
     if (tpcd_stack_has_magic(content))
         return TPCD_FILE_TF;
+    if (tpcd_capture_begins_with_stack(content))
+        return TPCD_FILE_CAPTURE;
+    if (looks_like_clusters(content))
+        return TPCD_FILE_CLUSTERS;
+    if (looks_compressed(content))
+        return TPCD_FILE_COMPRESSED;
     if (named == TPCD_FILE_DIGITS && looks_like_digits(content, true))
         return TPCD_FILE_DIGITS; /* a time bin of 0x4007 begins just as a page does */
-    if (named == TPCD_FILE_CAPTURE || named == TPCD_FILE_CLUSTERS)
+    if (named == TPCD_FILE_CAPTURE || named == TPCD_FILE_LINKS)
         return named;
     if (tpcd_readout_is_block(content) ||
         (content.size >= TPCD_RDH_BYTES && tpcd_rdh_check(content.bytes, content.size) != TPCD_FAULT_RDH))
         return TPCD_FILE_RAW;
     if (looks_like_digits(content, false))
         return TPCD_FILE_DIGITS;
-    explain_unknown(content, error);
+    return looks_like_starts(content) ? TPCD_FILE_STARTS : TPCD_FILE_UNKNOWN;
+}
+
+tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error)
+{
+    tpcd_file_kind named = tpcd_file_kind_of_name(name), kind = kind_of_content(content, named);
+    if (kind != TPCD_FILE_UNKNOWN)
+        return kind;
+    if (content.size == 0)
+        tpcd_error_set(error, "the file is empty");
+    else if (unpacker_of(content))
+        tpcd_error_set(error, "the file is compressed; unpack it with %s", unpacker_of(content));
+    else if (named == TPCD_FILE_CLUSTERS || named == TPCD_FILE_COMPRESSED)
+        return named; /* their own checks say best what is wrong */
+    else
+        tpcd_error_set(
+            error, "not TPC data: neither a time-frame file, pages, digits nor clusters, compressed or not");
     return TPCD_FILE_UNKNOWN;
 }

@@ -11,6 +11,9 @@ typedef enum {
     TPCD_FILE_DIGITS,
     TPCD_FILE_CLUSTERS,
     TPCD_FILE_CAPTURE,
+    TPCD_FILE_COMPRESSED,
+    TPCD_FILE_STARTS,
+    TPCD_FILE_LINKS,
 } tpcd_file_kind;
 
 /* Such as ".tf". */

@@ -32,18 +32,27 @@ static void read_announcement(tpcd_span payload, tpcd_incoming *message)
         message->source = (int32_t)tpcd_load32(payload.bytes + TPCD_ANNOUNCED_SOURCE);
 }
 
+static bool take_pages(tpcd_payload payload, tpcd_incoming *message)
+{
+    message->page_payloads++;
+    return tpcd_heartbeats_cut(&message->heartbeats, payload);
+}
+
 static bool take_payload(const tpcd_stack *stack, const tpcd_stack *first, tpcd_span payload,
                          tpcd_incoming *message)
 {
+    tpcd_data_kind kind = tpcd_data_kind_of(stack);
     if (tpcd_stack_names(stack, "FLP", "DISTSUBTIMEFRAME"))
         read_announcement(payload, message);
-    else if (!tpcd_stack_names(stack, "TPC", "RAWDATA"))
+    else if (kind == TPCD_DATA_KINDS)
         message->payloads_skipped++;
     else if (stack->first_orbit != first->first_orbit || stack->counter != first->counter ||
              stack->run != first->run)
         message->payloads_mislabelled++;
+    else if (kind == TPCD_DATA_PAGES)
+        return take_pages((tpcd_payload){payload, false}, message);
     else
-        return tpcd_heartbeats_cut(&message->heartbeats, (tpcd_payload){payload, false});
+        return TPCD_APPEND(&message->groups, tpcd_group_of(stack, payload));
     return true;
 }
 
@@ -79,7 +88,7 @@ static tpcd_message_kind parse_dpl(const tpcd_span *parts, size_t count, const t
 static bool cut_parts(const tpcd_span *parts, size_t count, bool mixed_detectors, tpcd_incoming *message)
 {
     for (size_t i = 0; i < count; i++)
-        if (!tpcd_heartbeats_cut(&message->heartbeats, (tpcd_payload){parts[i], mixed_detectors}))
+        if (!take_pages((tpcd_payload){parts[i], mixed_detectors}, message))
             return false;
     return true;
 }
@@ -167,5 +176,6 @@ void tpcd_incoming_parse(const tpcd_span *parts, size_t count, tpcd_wire_format 
 void tpcd_incoming_clear(tpcd_incoming *message)
 {
     free(message->heartbeats.at);
+    free(message->groups.at);
     *message = (tpcd_incoming){0};
 }

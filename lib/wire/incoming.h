@@ -1,13 +1,13 @@
-/* What a received message is, and the pages in it. */
+/* What a received message is, and the TPC data in it. */
 #pragma once
 
 #include "base/error.h"
-#include "wire/census.h"
+#include "wire/group.h"
 
 typedef enum { TPCD_FORMAT_AUTO, TPCD_FORMAT_DPL, TPCD_FORMAT_READOUT, TPCD_FORMAT_RAW } tpcd_wire_format;
 
 typedef enum {
-    TPCD_MESSAGE_DPL,     /* all that its sender has of a frame */
+    TPCD_MESSAGE_DPL,     /* some groups of a frame; with raw data, all that its sender has */
     TPCD_MESSAGE_READOUT, /* one link's share of a frame */
     TPCD_MESSAGE_BARE,    /* pages of any frames */
     TPCD_MESSAGE_END_OF_RUN,
@@ -25,12 +25,14 @@ typedef struct {
     bool last_of_frame; /* from this sender */
     tpcd_heartbeats heartbeats;
     uint64_t pages;
+    tpcd_groups groups; /* all that is not pages */
+    uint64_t page_payloads;
     uint64_t payloads_skipped;     /* of other detectors or other kinds */
-    uint64_t payloads_mislabelled; /* TPC pages under another frame's identity, left out */
+    uint64_t payloads_mislabelled; /* TPC data under another frame's identity, left out */
 } tpcd_incoming;
 
-/* Reads a message of at least one part; `error` explains a refusal. The heartbeat frames borrow the parts'
- * bytes, and are to be released with tpcd_incoming_clear. This visits every page's header. */
+/* Reads a message of at least one part; `error` explains a refusal. The heartbeat frames and groups borrow
+ * the parts' bytes, and are to be released with tpcd_incoming_clear. This visits every page's header. */
 void tpcd_incoming_parse(const tpcd_span *parts, size_t count, tpcd_wire_format format,
                          const tpcd_framing *framing, tpcd_incoming *message, tpcd_error *error);
 

@@ -77,6 +77,7 @@ static void read_later_header(const uint8_t *header, header_type type, tpcd_stac
         stack->creation_ms = creation >> 63 ? 0 : creation;
     } else if (type == SECTORS) {
         stack->sectors = tpcd_load64(header + SECTOR_BITS);
+        stack->active_sectors = tpcd_load64(header + ACTIVE_SECTORS);
     } else if (type == SOURCE) {
         stack->ends_run = tpcd_load32(header + SOURCE_STATE) == STATE_COMPLETED;
     }

@@ -35,6 +35,7 @@ typedef struct {
     uint64_t creation_ms; /* 0 unless it is a real time */
     /* TPCSectorHeader, present unless this is 0 */
     uint64_t sectors;
+    uint64_t active_sectors; /* as read; all are written */
     /* SourceInfoHeader, in the state "completed" */
     bool ends_run;
 } tpcd_stack;

@@ -52,6 +52,7 @@ static tpcd_record_status read_identity(tpcd_span rest, tpcd_tf_record *record, 
     if (!take_block(&rest, &stack, &payload, error))
         return TPCD_RECORD_DAMAGED;
     record->has_id = stack.has_counter;
+    record->first_name = stack.name;
     record->identity.id = stack.counter;
     record->identity.run = stack.run;
     record->identity.first_orbit = stack.first_orbit;
@@ -82,34 +83,41 @@ tpcd_record_status tpcd_tf_record_find(tpcd_span bytes, tpcd_tf_record *record, 
     return read_identity((tpcd_span){rest.bytes, size - meta_size}, record, error);
 }
 
-bool tpcd_tf_record_may_have_tpc(const tpcd_tf_record *record)
+uint32_t tpcd_tf_record_holds(const tpcd_tf_record *record, uint32_t wanted)
 {
-    tpcd_stack stack;
-    tpcd_error unused;
-    for (tpcd_span rest = record->blocks, payload; rest.size > 0;)
-        if (!take_block(&rest, &stack, &payload, &unused) || tpcd_stack_names(&stack, "TPC", "RAWDATA"))
-            return true;
-    return false;
+    uint32_t filled = 0, named = 0;
+    for (tpcd_span rest = record->blocks, payload; rest.size > 0 && !(filled & wanted);) {
+        tpcd_stack stack;
+        tpcd_error unused;
+        if (!take_block(&rest, &stack, &payload, &unused))
+            return filled | wanted;
+        *(payload.size > 0 ? &filled : &named) |= 1u << tpcd_data_kind_of(&stack) & TPCD_HOLDS_ANY_SOURCE;
+    }
+    return filled ? filled : named;
 }
 
 tpcd_record_outcome tpcd_tf_record_read(const tpcd_tf_record *record, tpcd_frame *frame, tpcd_census *census,
                                         tpcd_error *error)
 {
-    size_t payloads_before = frame->payloads.count, orbits_before = census->count;
+    size_t payloads_before[TPCD_DATA_KINDS], orbits_before = census->count;
+    for (tpcd_data_kind kind = 0; kind < TPCD_DATA_KINDS; kind++)
+        payloads_before[kind] = tpcd_frame_count(frame, kind);
     bool doubtful = tpcd_first_orbit_is_doubtful(record->identity.first_orbit);
     for (tpcd_span rest = record->blocks, payload; rest.size > 0;) {
         tpcd_stack stack;
         if (!take_block(&rest, &stack, &payload, error)) {
             tpcd_error_set(error, "%td bytes into it, %s", rest.bytes - record->bytes.bytes, error->message);
-            frame->payloads.count = payloads_before;
+            for (tpcd_data_kind kind = 0; kind < TPCD_DATA_KINDS; kind++)
+                tpcd_frame_cut(frame, kind, payloads_before[kind]);
             census->count = orbits_before;
             return TPCD_RECORD_SKIPPED;
         }
         if (doubtful && strcmp(stack.name.description, "RAWDATA") == 0 &&
             !tpcd_census_add_first(census, payload))
             return TPCD_RECORD_NO_MEMORY;
-        if (payload.size > 0 && tpcd_stack_names(&stack, "TPC", "RAWDATA") &&
-            !tpcd_frame_add_pages(frame, payload, false))
+        tpcd_data_kind kind = tpcd_data_kind_of(&stack);
+        if (kind < TPCD_DATA_KINDS && !tpcd_is_empty_marker(&stack, payload) &&
+            !tpcd_frame_add(frame, kind, payload))
             return TPCD_RECORD_NO_MEMORY;
     }
     return TPCD_RECORD_READ;

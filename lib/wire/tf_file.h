@@ -1,15 +1,15 @@
 /* DataDistribution's raw time-frame files (.tf): a record for each frame, made of named blocks. */
 #pragma once
 
-#include "wire/census.h"
+#include "wire/group.h"
 #include "wire/sink.h"
-#include "wire/stack.h"
 
 typedef struct {
     tpcd_span bytes;              /* the whole record */
     tpcd_span blocks;             /* its data blocks */
     tpcd_frame_identity identity; /* without orbits; the first orbit is as stated */
     bool has_id;
+    tpcd_data_name first_name; /* of its data blocks */
 } tpcd_tf_record;
 
 typedef enum {
@@ -24,12 +24,13 @@ typedef enum {
  * first three outcomes and `error` for the last three. */
 tpcd_record_status tpcd_tf_record_find(tpcd_span bytes, tpcd_tf_record *record, tpcd_error *error);
 
-/* Whether it has a TPC/RAWDATA block, be it empty, or damage that could hide one. */
-bool tpcd_tf_record_may_have_tpc(const tpcd_tf_record *record);
+/* The kinds of its blocks, read as far as the first that is wanted and not empty. Empty ones count only if no
+ * source of clusters has any bytes. Damage could hide anything, and counts as all that is wanted. */
+uint32_t tpcd_tf_record_holds(const tpcd_tf_record *record, uint32_t wanted);
 
 typedef enum { TPCD_RECORD_READ, TPCD_RECORD_SKIPPED, TPCD_RECORD_NO_MEMORY } tpcd_record_outcome;
 
-/* Adds the record's TPC pages to a frame, or none if a block is damaged. If the first orbit is doubtful, the
+/* Adds the record's TPC data to a frame, or none if a block is damaged. If the first orbit is doubtful, the
  * orbits of all detectors go into the census. */
 tpcd_record_outcome tpcd_tf_record_read(const tpcd_tf_record *record, tpcd_frame *frame, tpcd_census *census,
                                         tpcd_error *error);

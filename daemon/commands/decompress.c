@@ -1,0 +1,32 @@
+#include "commands/production.h"
+
+typedef struct {
+    char output[PATH_CHARS];
+    bool strict;
+} decompress_options;
+
+static const field option_table[] = {
+    OUTPUT_OPTION(decompress_options, ".clusters"),
+    STRICT_OPTION(decompress_options),
+    {0},
+};
+
+static exit_status run(invocation *call)
+{
+    const decompress_options *options = call->options;
+    return produce(call, &(production){.accepted = TPCD_HOLDS_COMPRESSED,
+                                       .products = TPCD_WANT_CLUSTERS,
+                                       .files = {{options->output, offsetof(tpcd_result, clusters)}},
+                                       .strict = options->strict});
+}
+
+const command decompress_command = {
+    .name = "decompress",
+    .operands = "IN... -o OUT",
+    .summary = "Turn compressed clusters into clusters",
+    .example = "tpcd decompress frame.comp -o frame.clusters",
+    .takes_inputs = true,
+    .options = option_table,
+    .options_size = sizeof(decompress_options),
+    .run = run,
+};

@@ -1,0 +1,36 @@
+/* Where each sector's digits lie among a frame's payloads. */
+#pragma once
+
+#include "frame/frame.h"
+
+/* Neighbouring digits of one sector, or of CRUs that do not exist. */
+typedef struct {
+    tpcd_span span;     /* at any address */
+    uint32_t sector;    /* TPCD_SECTORS or more for the latter */
+    size_t first_entry; /* among all the frame's digits */
+} tpcd_digit_run;
+
+/* Set `frame` and leave the rest zero. */
+typedef struct {
+    const tpcd_frame *frame;
+    size_t next_payload;
+    tpcd_span rest;
+    tpcd_digit_run run; /* the one last found */
+} tpcd_digit_walk;
+
+/* Steps to the next run, passing over a piece of a digit at a payload's end. False after the last. */
+bool tpcd_digit_walk_next(tpcd_digit_walk *walk);
+
+typedef struct {
+    tpcd_digit_run first[TPCD_SECTORS];
+    size_t counts[TPCD_SECTORS];
+    size_t strays;     /* of no sector */
+    bool is_scattered; /* some sector has more than its first run */
+} tpcd_digit_runs;
+
+tpcd_digit_runs tpcd_digit_runs_of(const tpcd_frame *frame);
+
+TPCD_INLINE uint32_t tpcd_digit_sector(const uint8_t *digit)
+{
+    return tpcd_load16(digit + offsetof(tpcd_digit, cru)) / (uint32_t)TPCD_REGIONS;
+}

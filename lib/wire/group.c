@@ -1,0 +1,103 @@
+#include "wire/group.h"
+
+#include "compression/flat.h"
+
+static const struct {
+    tpcd_data_name name;
+    const char *words;
+} kinds[TPCD_DATA_KINDS] = {
+    [TPCD_DATA_PAGES] = {{"TPC", "RAWDATA", 0}, "pages"},
+    [TPCD_DATA_DIGITS] = {{"TPC", "DIGITS", 0}, "digits"},
+    [TPCD_DATA_CLUSTERS] = {{"TPC", "CLUSTERNATIVE", 0}, "clusters"},
+    [TPCD_DATA_COMPRESSED] = {{"TPC", "COMPCLUSTERSFLAT", 0}, "compressed clusters"},
+    [TPCD_DATA_TRIGGERS] = {{"TPC", "TRIGGERWORDS", 0}, "trigger words"},
+};
+
+tpcd_data_kind tpcd_data_kind_of(const tpcd_stack *stack)
+{
+    tpcd_data_kind kind = 0;
+    while (kind < TPCD_DATA_KINDS &&
+           !tpcd_stack_names(stack, kinds[kind].name.origin, kinds[kind].name.description))
+        kind++;
+    return kind;
+}
+
+tpcd_data_name tpcd_data_name_of(tpcd_data_kind kind, uint32_t subspec)
+{
+    tpcd_data_name name = kinds[kind].name;
+    name.subspec = subspec;
+    return name;
+}
+
+const char *tpcd_data_words(tpcd_data_kind kind)
+{
+    return kinds[kind].words;
+}
+
+bool tpcd_is_empty_marker(const tpcd_stack *stack, tpcd_span payload)
+{
+    return stack->name.subspec == TPCD_EMPTY_MARKER && payload.size == 0;
+}
+
+uint64_t tpcd_count_clusters(tpcd_span payload, uint64_t *filled_sectors)
+{
+    uint64_t clusters = 0;
+    *filled_sectors = 0;
+    for (uint32_t sector = 0; payload.size >= TPCD_COUNT_TABLE_BYTES && sector < TPCD_SECTORS; sector++) {
+        uint64_t before = clusters;
+        for (size_t row = 0; row < TPCD_ROWS; row++)
+            clusters += tpcd_load32(payload.bytes + (sector * TPCD_ROWS + row) * sizeof(uint32_t));
+        *filled_sectors |= (uint64_t)(clusters > before) << sector;
+    }
+    return clusters;
+}
+
+/* All zero if there is none. */
+static tpcd_flat_header header_of(tpcd_span payload)
+{
+    tpcd_flat_header header = {0};
+    if (payload.size >= sizeof header)
+        memcpy(&header, payload.bytes, sizeof header);
+    return header;
+}
+
+tpcd_group tpcd_group_of(const tpcd_stack *stack, tpcd_span payload)
+{
+    tpcd_group group = {.kind = tpcd_data_kind_of(stack),
+                        .payload = payload,
+                        .is_marker = tpcd_is_empty_marker(stack, payload),
+                        .sectors = TPCD_ALL_SECTORS,
+                        .active = TPCD_ALL_SECTORS};
+    /* Without a sector header, nothing says that more will come. */
+    bool is_by_sector = group.kind == TPCD_DATA_DIGITS || group.kind == TPCD_DATA_CLUSTERS;
+    if (is_by_sector && stack->sectors & TPCD_ALL_SECTORS) {
+        group.sectors &= stack->sectors;
+        group.active &= stack->active_sectors | stack->sectors;
+    }
+    group.filled = payload.size > 0 ? group.sectors : 0;
+    if (group.kind == TPCD_DATA_CLUSTERS) {
+        uint64_t counted = tpcd_count_clusters(payload, &group.filled);
+        group.clusters = TPCD_MIN(counted, payload.size / sizeof(tpcd_cluster));
+    } else if (group.kind == TPCD_DATA_COMPRESSED) {
+        const tpcd_flat_header header = header_of(payload);
+        group.clusters = (uint64_t)header.attached + header.unattached;
+    } else if (group.kind == TPCD_DATA_TRIGGERS) {
+        group.filled = 0; /* each sender may have its own, and a word that comes twice is kept once */
+    }
+    return group;
+}
+
+bool tpcd_frame_add_group(tpcd_frame *frame, const tpcd_group *group)
+{
+    return group->is_marker || tpcd_frame_add(frame, group->kind, group->payload);
+}
+
+void tpcd_frame_settle_orbits(tpcd_frame *frame, const tpcd_framing *framing)
+{
+    if (!framing->orbits_are_default || tpcd_frame_kind_of(frame) != TPCD_FRAME_OF_COMPRESSED_CLUSTERS)
+        return;
+    int64_t last_bin = header_of(frame->compressed_payloads.at[0]).max_time_bin;
+    for (uint32_t orbits = 1; orbits <= TPCD_MAX_ORBITS; orbits++)
+        if (tpcd_valid_bins(orbits) == last_bin + 1)
+            frame->identity.orbits = orbits;
+}

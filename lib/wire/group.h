@@ -1,0 +1,42 @@
+/* The names of the TPC's data, and what can be told cheaply of a payload that is not pages. */
+#pragma once
+
+#include "wire/census.h"
+#include "wire/stack.h"
+
+/* TPCD_DATA_KINDS for data that tpcd does not take. */
+tpcd_data_kind tpcd_data_kind_of(const tpcd_stack *stack);
+
+tpcd_data_name tpcd_data_name_of(tpcd_data_kind kind, uint32_t subspec);
+
+/* Such as "compressed clusters". */
+const char *tpcd_data_words(tpcd_data_kind kind);
+
+/* Whether the payload only says that the frame has no such data. */
+bool tpcd_is_empty_marker(const tpcd_stack *stack, tpcd_span payload);
+
+/* A payload of digits, clusters, compressed clusters or trigger words. The sets have a bit for each sector.
+ */
+typedef struct {
+    tpcd_data_kind kind;
+    tpcd_span payload;
+    bool is_marker;
+    uint64_t sectors;  /* that it stands for, be they empty */
+    uint64_t active;   /* that the frame's payloads of this kind stand for together */
+    uint64_t filled;   /* that it has data of, so that no other payload may */
+    uint64_t clusters; /* that it claims to hold */
+} tpcd_group;
+
+typedef TPCD_ARRAY(tpcd_group) tpcd_groups;
+
+tpcd_group tpcd_group_of(const tpcd_stack *stack, tpcd_span payload);
+
+/* False if memory ran out. */
+bool tpcd_frame_add_group(tpcd_frame *frame, const tpcd_group *group);
+
+/* Of a payload of clusters, by its table. Returns their number. */
+uint64_t tpcd_count_clusters(tpcd_span payload, uint64_t *filled_sectors);
+
+/* Gives a frame of compressed clusters the length that their header's last time bin implies, if it implies
+ * one and none was configured. */
+void tpcd_frame_settle_orbits(tpcd_frame *frame, const tpcd_framing *framing);
