@@ -6,6 +6,7 @@
 
 enum {
     PARTS_PER_THREAD = 4,
+    WRITES_AHEAD = 24, /* the processor's own prefetching cannot follow thousands of rows */
     LEAST_PART_CLUSTERS = 4096,   /* a part has a table of all rows to fill */
     MOST_PART_CLUSTERS = 1 << 20, /* an older frame waits for a part at most */
 };
@@ -193,10 +194,11 @@ static void write_attached(const tpcd_parts *parts, const tpcd_part *part, tpcd_
 {
     const tpcd_flat flat = parts->decompression->flat;
     const tpcd_position *positions = parts->positions;
-    tpcd_cluster *next[TPCD_ALL_ROWS];
+    tpcd_cluster *next[TPCD_ROWS_AND_LOSSES] = {0};
     for (uint32_t row = 0; row < TPCD_ALL_ROWS; row++)
         next[row] = rows[row] + part->rows[row];
     for (size_t i = part->first, end = part->end; i < end; i++) {
+        __builtin_prefetch(next[positions[TPCD_MIN(i + WRITES_AHEAD, end - 1)].row], 1);
         tpcd_position position = positions[i];
         if (position.row < TPCD_ALL_ROWS)
             *next[position.row]++ = tpcd_attached_record(&flat, i, position.pad, position.time);

@@ -9,13 +9,14 @@
 /* A step is one long chain of divisions and roots. While one vector waits for those, another can go on. */
 enum { BUNDLES = 2, ALL_LANES = (1 << TPCD_TRACK_LANES) - 1 };
 
-/* A vector of tracks. A lane without one goes through the motions on entry 0, and writes nothing. */
+/* A vector of tracks. A lane without one goes through the motions on entries of zero, and writes nothing. */
 typedef struct {
     tpcd_track track;
-    unsigned_ints cluster, entry; /* the next index in the arrays of clusters, and in those of steps */
+    unsigned_ints cluster; /* of the next step. In an idle lane, any of the range */
     ints steps_left;
-    tpcd_truth follows; /* the step at hand */
-    uint32_t busy;      /* a bit for each lane with steps left */
+    ints stored_pad, stored_time; /* of the step at hand */
+    tpcd_truth follows;           /* it */
+    uint32_t busy;                /* a bit for each lane with steps left */
 } bundle;
 
 typedef struct {
@@ -25,20 +26,32 @@ typedef struct {
     tpcd_track_range waiting;
 } track_run;
 
+/* Puts a track's entries from the four arrays of steps where its positions will be. Then a lane has a single
+ * word to read for each step, which is in the cache, and writes the position over it. */
+static void copy_steps(const tpcd_flat *flat, size_t first, size_t count, tpcd_position *restrict to)
+{
+    const uint32_t *times = flat->step_time + first;
+    const uint16_t *pads = flat->step_pad + first;
+    const uint8_t *rows = flat->step_row + first, *sectors = flat->step_sector + first;
+    for (size_t i = 0; i < count; i++)
+        to[i] = (tpcd_position){times[i], pads[i], (uint16_t)(rows[i] | sectors[i] << 8)};
+}
+
 /* Writes the first clusters of waiting tracks, up to one that has more. That track goes into the lane. */
 TPCD_INLINE bool take_track(track_run *run, bundle *lanes, uint32_t lane, uint32_t *taken)
 {
     const tpcd_flat *flat = run->flat;
     while (run->waiting.first < run->waiting.end) {
         uint32_t track = run->waiting.first++, cluster = run->waiting.first_cluster;
-        run->waiting.first_cluster += flat->track_clusters[track];
+        int32_t steps = flat->track_clusters[track] - 1;
+        run->waiting.first_cluster += 1 + steps;
         run->positions[cluster] =
             (tpcd_position){flat->track_time[track] & TPCD_TIME_MASK, flat->track_pad[track],
                             (uint16_t)(TPCD_ROWS * flat->track_sector[track] + flat->track_row[track])};
-        if (flat->track_clusters[track] > 1) {
+        if (steps > 0) {
+            copy_steps(flat, cluster - track, steps, &run->positions[cluster + 1]);
             lanes->cluster[lane] = cluster + 1;
-            lanes->entry[lane] = cluster - track;
-            lanes->steps_left[lane] = flat->track_clusters[track] - 1;
+            lanes->steps_left[lane] = steps;
             *taken = track;
             return true;
         }
@@ -66,53 +79,42 @@ static void refill(track_run *run, bundle *lanes)
 
 TPCD_INLINE void move(const track_run *run, bundle *lanes)
 {
-    const tpcd_flat *flat = run->flat;
-    tpcd_step step = tpcd_read_step(flat->header.mode, lanes->track.sector, lanes->track.row,
-                                    GATHER(ints, flat->step_sector, lanes->entry),
-                                    GATHER(ints, flat->step_row, lanes->entry));
+    ints entries;
+    load_pairs(run->positions, lanes->cluster, &lanes->stored_time, &entries);
+    entries &= lanes->steps_left > 0;
+    lanes->stored_pad = entries;
+    tpcd_step step = tpcd_read_step(run->flat->header.mode, lanes->track.sector, lanes->track.row,
+                                    entries >> 24, entries >> 16 & 0xFF);
     lanes->follows = tpcd_track_move(&lanes->track, run->tables, step);
 }
 
-/* Marks what is left of these lanes' tracks, and frees the lanes. */
+/* Marks what is left of these lanes' tracks after the step at hand, and frees the lanes. */
 static void give_up(const track_run *run, bundle *lanes, uint32_t lost)
 {
     for (; lost; lost &= lost - 1) {
         uint32_t lane = tpcd_lowest_bit(lost);
-        for (int32_t i = 0; i < lanes->steps_left[lane]; i++)
-            run->positions[lanes->cluster[lane] + i] = (tpcd_position){.row = TPCD_ROW_OF_STOPPED};
+        for (int32_t i = 1; i <= lanes->steps_left[lane]; i++)
+            run->positions[lanes->cluster[lane] + i].row = TPCD_ROW_OF_STOPPED;
         lanes->steps_left[lane] = 0;
-    }
-}
-
-TPCD_INLINE void write_positions(const track_run *run, const bundle *lanes, tpcd_pad_time at, ints rows)
-{
-    unsigned_ints pad_and_row = (unsigned_ints)(at.pad | rows << 16);
-    EACH_LANE(lane)
-    {
-        uint32_t words_of_position[2] = {at.time[lane], pad_and_row[lane]};
-        if (lanes->busy & 1u << lane)
-            memcpy(&run->positions[lanes->cluster[lane]], words_of_position, sizeof(tpcd_position));
     }
 }
 
 TPCD_INLINE void measure(const track_run *run, bundle *lanes)
 {
-    const tpcd_flat *flat = run->flat;
     tpcd_track *track = &lanes->track;
     tpcd_pad_time at =
-        tpcd_add_stored(tpcd_track_predict(track, run->tables), GATHER(ints, flat->step_pad, lanes->entry),
-                        (ints)GATHER(unsigned_ints, flat->step_time, lanes->entry));
-    at = tpcd_clamp(at, run->tables, track->row, flat->header.max_time_bin);
-    ints rows = (int32_t)TPCD_ROWS * track->sector + track->row;
-    write_positions(run, lanes, at, TPCD_PICK_WHOLE(lanes->follows, rows, (int32_t)TPCD_ROW_OF_STOPPED));
+        tpcd_add_stored(tpcd_track_predict(track, run->tables), lanes->stored_pad, lanes->stored_time);
+    at = tpcd_clamp(at, run->tables, track->row, run->flat->header.max_time_bin);
+    ints rows = TPCD_PICK_WHOLE(lanes->follows, (int32_t)TPCD_ROWS * track->sector + track->row,
+                                (int32_t)TPCD_ROW_OF_STOPPED);
+    store_pairs(run->positions, lanes->cluster, lanes->busy, at.time, at.pad | rows << 16);
     tpcd_truth goes_on = lanes->follows & tpcd_track_update(track, run->tables, at);
 
-    lanes->cluster += 1;
     lanes->steps_left += lanes->steps_left > 0; /* a comparison gives -1 */
     uint32_t lost = lanes_where(~goes_on) & lanes->busy;
     if (lost)
         give_up(run, lanes, lost);
-    lanes->entry = (lanes->entry + 1) & (unsigned_ints)(lanes->steps_left > 0);
+    lanes->cluster -= (unsigned_ints)(lanes->steps_left > 0);
     lanes->busy = lanes_where(lanes->steps_left > 0);
 }
 
@@ -121,6 +123,8 @@ void FOR_ISA(follow_tracks)(const tpcd_flat *flat, const tpcd_track_tables *tabl
 {
     track_run run = {flat, tables, positions, tracks};
     bundle bundles[BUNDLES] = {0};
+    for (size_t i = 0; i < BUNDLES; i++)
+        bundles[i].cluster += tracks.first_cluster;
     for (uint32_t busy = ALL_LANES; busy;) {
         busy = 0;
         for (bundle *lanes = bundles; lanes < bundles + BUNDLES; lanes++) {
