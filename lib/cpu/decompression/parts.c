@@ -6,7 +6,7 @@
 
 enum {
     PARTS_PER_THREAD = 4,
-    WRITES_AHEAD = 24, /* the processor's own prefetching cannot follow thousands of rows */
+    WRITES_AHEAD = 24,            /* the processor's own prefetching cannot follow thousands of rows */
     LEAST_PART_CLUSTERS = 4096,   /* a part has a table of all rows to fill */
     MOST_PART_CLUSTERS = 1 << 20, /* an older frame waits for a part at most */
 };
