@@ -22,14 +22,23 @@ stage() {
     summary="$summary$verdict   $name\n"
 }
 
+# has_digest FILE DIGEST, which may be empty
+has_digest() {
+    [ -z "$2" ] || [ "$(sha256sum <"$1")" = "$2  -" ]
+}
+
 check_vectors() (
-    cd "$folder/vectors" || exit 1
+    cd "$1" || exit 1
     passed=0 failed=0
-    while IFS='|' read -r input settings _ digest; do
-        set --
+    while IFS='|' read -r input settings _ digest links_digest; do
+        case $input in
+        *.comp) set -- decompress ;;
+        *.clusters) set -- seed --links "$folder/links" ;;
+        *) set -- cluster ;;
+        esac
         for setting in $settings; do set -- "$@" --set "$setting"; done
-        if tpcd cluster "$input" -o ../out.clusters --backend cuda --quiet "$@" &&
-            [ "$(sha256sum <../out.clusters)" = "$digest  -" ]; then
+        if tpcd "$@" "$input" -o "$folder/out" --backend cuda --quiet &&
+            has_digest "$folder/out" "${digest:-none}" && has_digest "$folder/links" "$links_digest"; then
             passed=$((passed + 1))
         else
             echo "differs: $input $settings"
@@ -56,7 +65,9 @@ sanitize() {
 
 stage selftest tpcd selftest --backend cuda
 if [ -d "$folder/vectors" ]; then
-    stage vectors check_vectors
+    for vectors in "$folder"/vectors/*; do
+        stage "vectors: ${vectors##*/}" check_vectors "$vectors"
+    done
 else
     summary="${summary}skipped  vectors: the bundle was given none\n"
 fi

@@ -14,8 +14,8 @@ typedef struct {
     tpcd_bytes pages, compressed;
 } tpcd_probe;
 
-/* One frame has random samples in five regions, each in its own format and with a noisy pad, and is seeded
- * too. The other has random compressed clusters. */
+/* One frame has random samples in five regions, each in its own format and with a noisy pad. The other has
+ * random compressed tracks, and is seeded too. */
 bool tpcd_probe_make(tpcd_probe *probe, tpcd_error *error);
 
 void tpcd_probe_clear(tpcd_probe *probe);
