@@ -33,17 +33,29 @@ void tpcd_histogram_add_large(tpcd_histogram *histogram, uint32_t value)
         histogram->is_incomplete = true;
 }
 
+uint32_t tpcd_census_next(const tpcd_census *census, tpcd_column column, uint32_t value)
+{
+    /* Most counters are zero, and for a small frame passing them is most of the work. */
+    enum { BLOCK = 256 };
+    static const uint32_t zeros[BLOCK];
+    const uint32_t *counts = census->columns[column].counts, end = tpcd_column_counters(column);
+    while (value < end && counts[value] == 0) {
+        bool skips_block = value % BLOCK == 0 && memcmp(counts + value, zeros, sizeof zeros) == 0;
+        value += skips_block ? BLOCK : 1;
+    }
+    return value;
+}
+
 void tpcd_census_move(tpcd_census *total, tpcd_census *part, tpcd_column column)
 {
     tpcd_histogram *to = &total->columns[column], *from = &part->columns[column];
-    /* Most counters are zero, and a page that is never written takes no memory. */
-    for (uint32_t value = 0, end = tpcd_column_counters(column); value < end; value++)
-        if (from->counts[value]) {
-            to->counts[value] += from->counts[value];
-            from->counts[value] = 0;
-        }
+    TPCD_EACH_COUNTED(value, part, column)
+    {
+        to->counts[value] += from->counts[value];
+        from->counts[value] = 0;
+    }
     for (size_t i = 0; i < from->large.count; i++)
-        tpcd_histogram_add_large(to, from->large.at[i]);
+        tpcd_histogram_add_large(to, (uint32_t)from->large.at[i]);
     from->large.count = 0;
     to->is_incomplete |= from->is_incomplete;
 }
@@ -68,56 +80,44 @@ static double n_log_n(uint64_t n)
     return n > 1 ? (double)n * tpcd_log2((double)n) : 0;
 }
 
-/* By radix, a byte at a time. */
-static bool sort_values(uint32_t *values, size_t count)
-{
-    if (count < 2)
-        return true;
-    uint32_t *spare = malloc(count * sizeof *spare), *from = values, *to = spare;
-    if (!spare)
-        return false;
-    for (uint32_t shift = 0; shift < 32; shift += 8) {
-        size_t places[257] = {0};
-        for (size_t i = 0; i < count; i++)
-            places[(from[i] >> shift & 255) + 1]++;
-        for (uint32_t digit = 1; digit < 256; digit++)
-            places[digit] += places[digit - 1];
-        for (size_t i = 0; i < count; i++)
-            to[places[from[i] >> shift & 255]++] = from[i];
-        uint32_t *sorted = to;
-        to = from;
-        from = sorted;
-    }
-    free(spare);
-    return true;
-}
-
-bool tpcd_census_entropy(tpcd_census *census, tpcd_column column, double *bits)
+bool tpcd_census_measure(tpcd_census *census, tpcd_column column)
 {
     tpcd_histogram *histogram = &census->columns[column];
-    uint32_t *large = histogram->large.at;
-    if (histogram->is_incomplete || !sort_values(large, histogram->large.count))
+    if (histogram->is_incomplete || !tpcd_radix_sort(&histogram->large, 0, sizeof(uint32_t)))
         return false;
 
+    const uint64_t *large = histogram->large.at;
     uint64_t length = histogram->large.count;
     double repeats = 0;
-    for (uint32_t value = 0, end = tpcd_column_counters(column); value < end; value++)
-        if (histogram->counts[value]) {
-            length += histogram->counts[value];
-            repeats += n_log_n(histogram->counts[value]);
-        }
+    TPCD_EACH_COUNTED(value, census, column)
+    {
+        length += histogram->counts[value];
+        repeats += n_log_n(histogram->counts[value]);
+    }
     for (size_t first = 0, end = 1; end <= histogram->large.count; end++)
         if (end == histogram->large.count || large[end] != large[first]) {
             repeats += n_log_n(end - first);
             first = end;
         }
-    *bits = n_log_n(length) - repeats;
+    histogram->length = length;
+    histogram->bits = n_log_n(length) - repeats;
     return true;
+}
+
+double tpcd_census_bits(const tpcd_census *census)
+{
+    double bits = 0;
+    for (uint32_t column = 0; column < TPCD_FLAT_ARRAY_COUNT; column++)
+        bits += census->columns[column].bits;
+    return bits;
 }
 
 void tpcd_census_clear(tpcd_census *census, tpcd_column column)
 {
     tpcd_histogram *histogram = &census->columns[column];
-    memset(histogram->counts, 0, tpcd_column_counters(column) * sizeof histogram->counts[0]);
+    TPCD_EACH_COUNTED(value, census, column)
+    {
+        histogram->counts[value] = 0;
+    }
     histogram->large.count = 0;
 }

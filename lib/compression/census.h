@@ -2,8 +2,8 @@
  * operations that IEEE 754 rounds exactly are used, so what is decided by it is the same on any machine. */
 #pragma once
 
-#include "base/array.h"
 #include "compression/flat.h"
+#include "compression/radix_sort.h"
 
 #define TPCD_NUMBER(name, type, length, o2_name) tpcd_column_##name,
 typedef enum { TPCD_FLAT_ARRAYS(TPCD_NUMBER) } tpcd_column;
@@ -25,8 +25,11 @@ TPCD_INLINE uint32_t tpcd_column_counters(tpcd_column column)
 
 typedef struct {
     uint32_t *counts;
-    TPCD_ARRAY(uint32_t) large;
+    tpcd_keys large;
     bool is_incomplete; /* memory ran out */
+
+    uint64_t length; /* these two are set by tpcd_census_measure */
+    double bits;     /* the entropy of all values together */
 } tpcd_histogram;
 
 typedef struct {
@@ -41,20 +44,30 @@ void tpcd_histogram_add_large(tpcd_histogram *histogram, uint32_t value);
 
 TPCD_INLINE void tpcd_census_add(tpcd_census *census, tpcd_column column, uint32_t value)
 {
-    /* Small negative residuals lie at the top of the 24 bits. A turn of the circle gives them counters. */
+    /* The compressor's residuals fit 16 bits with their sign, so those bits tell them apart. */
     if (column == tpcd_column_step_time)
-        value = (value + (1u << 15)) & ((1u << TPCD_FLAGS_SHIFT) - 1);
+        value = (uint16_t)value;
     if (tpcd_column_width(column) < 4 || value < tpcd_column_counters(column))
         census->columns[column].counts[value]++;
     else
         tpcd_histogram_add_large(&census->columns[column], value);
 }
 
+/* The first value from `value` on whose counter is not zero, or else the number of counters. */
+uint32_t tpcd_census_next(const tpcd_census *census, tpcd_column column, uint32_t value);
+
+#define TPCD_EACH_COUNTED(value, census, column)                                                       \
+    for (uint32_t value = tpcd_census_next(census, column, 0); (value) < tpcd_column_counters(column); \
+         (value) = tpcd_census_next(census, column, (value) + 1))
+
 /* Adds one column of `part` to `total`, and empties it. */
 void tpcd_census_move(tpcd_census *total, tpcd_census *part, tpcd_column column);
 
-/* The bits that all values of a column take together. False if memory ran out, now or while counting. */
-bool tpcd_census_entropy(tpcd_census *census, tpcd_column column, double *bits);
+/* False if memory ran out, now or while counting. */
+bool tpcd_census_measure(tpcd_census *census, tpcd_column column);
+
+/* The entropy of the whole buffer, once all columns are measured. */
+double tpcd_census_bits(const tpcd_census *census);
 
 void tpcd_census_clear(tpcd_census *census, tpcd_column column);
 

@@ -1,6 +1,10 @@
 #include "compression/compressor.h"
 
 #include "compression/flat_writer.h"
+#include "compression/huge_pages.h"
+#include "compression/pruning.h"
+#include "compression/track_coder.h"
+#include "compression/track_finder.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -9,10 +13,15 @@ const tpcd_compression_settings tpcd_default_compression_settings = {
     .charge_bits = 4, .width_bits = 3, .uses_tracks = true, .bz = -5.00668f};
 
 typedef struct compressor compressor;
-typedef void loop_body(compressor *self, uint32_t index, uint32_t worker);
+typedef bool loop_body(compressor *self, uint32_t index, uint32_t worker); /* false if memory ran out */
 typedef void next_step(compressor *self);
 
-/* A compression is a series of parallel loops, each started by the end of the one before. */
+/* A compression is a series of loops over the sectors, each started by the end of the one before:
+ *
+ *     open_sector    sorts, and counts the values with every cluster unattached
+ *     try_tracks     finds and codes tracks, and counts their values, which sets the prices
+ *     prune_sector   keeps what pays at those prices, and counts all values again
+ *     write_sector   with the tracks if that count has less entropy than the first */
 struct compressor {
     tpcd_compression *job;
     tpcd_work work;
@@ -24,8 +33,10 @@ struct compressor {
     tpcd_sector_plan plans[TPCD_SECTORS];
     tpcd_flat_lengths before[TPCD_SECTORS];
 
-    double column_bits[TPCD_FLAT_ARRAY_COUNT]; /* of the latest census */
-    tpcd_census *census;
+    tpcd_track_tables tables;
+    tpcd_prices prices;
+
+    tpcd_census *census; /* the latest */
     uint32_t workers;
     tpcd_census *worker_censuses[]; /* each made when first needed */
 };
@@ -46,8 +57,8 @@ static void end(compressor *self)
 static void run_body(void *context, uint32_t index, uint32_t worker)
 {
     compressor *self = context;
-    if (!self->is_out_of_memory)
-        self->body(self, index, worker);
+    if (!self->is_out_of_memory && !self->body(self, index, worker))
+        self->is_out_of_memory = true;
 }
 
 static void finish_loop(void *context)
@@ -68,26 +79,22 @@ static void start_loop(compressor *self, uint32_t count, loop_body *body, next_s
     tpcd_pool_start(self->job->pool, &self->work);
 }
 
-static void count_sector(compressor *self, uint32_t sector, uint32_t worker)
+/* Each worker counts by itself. NULL if memory ran out. */
+static tpcd_census *census_of(compressor *self, uint32_t worker)
 {
-    tpcd_census **census = &self->worker_censuses[worker];
-    if (!*census)
-        *census = tpcd_census_new();
-    if (*census)
-        tpcd_flat_count_sector(&self->plans[sector], &self->rounding, *census);
-    else
-        self->is_out_of_memory = true;
+    if (!self->worker_censuses[worker])
+        self->worker_censuses[worker] = tpcd_census_new();
+    return self->worker_censuses[worker];
 }
 
-static void sum_column(compressor *self, uint32_t column, uint32_t worker)
+static bool sum_column(compressor *self, uint32_t column, uint32_t worker)
 {
     (void)worker;
     tpcd_census_clear(self->census, column);
     for (uint32_t i = 0; i < self->workers; i++)
         if (self->worker_censuses[i])
             tpcd_census_move(self->census, self->worker_censuses[i], column);
-    if (!tpcd_census_entropy(self->census, column, &self->column_bits[column]))
-        self->is_out_of_memory = true;
+    return tpcd_census_measure(self->census, column);
 }
 
 static void sum_columns(compressor *self)
@@ -102,22 +109,16 @@ static void start_census(compressor *self, loop_body *body, next_step *after)
     start_loop(self, TPCD_SECTORS, body, sum_columns);
 }
 
-static double counted_bits(const compressor *self)
-{
-    double bits = 0;
-    for (uint32_t column = 0; column < TPCD_FLAT_ARRAY_COUNT; column++)
-        bits += self->column_bits[column];
-    return bits;
-}
-
-static void write_sector(compressor *self, uint32_t sector, uint32_t worker)
+static bool write_sector(compressor *self, uint32_t sector, uint32_t worker)
 {
     (void)worker;
     tpcd_flat_write_sector(&self->plans[sector], &self->rounding, &self->before[sector],
                            self->job->buffer.at);
     tpcd_sector_plan_close(&self->plans[sector]);
+    return true;
 }
 
+/* As O2 reckons it. */
 static int32_t last_time_bin(uint32_t orbits)
 {
     return (int32_t)((3564 * orbits + 14) / 8);
@@ -143,6 +144,7 @@ static void write_buffer(compressor *self)
         end(self);
         return;
     }
+    tpcd_prefer_huge_pages(bytes, header.size);
     memcpy(bytes, &header, sizeof header);
     job->buffer = (tpcd_bytes){.at = bytes, .count = header.size, .capacity = header.size};
     job->report.tracks = lengths.tracks;
@@ -150,23 +152,72 @@ static void write_buffer(compressor *self)
     start_loop(self, TPCD_SECTORS, write_sector, end);
 }
 
-static void after_opening(compressor *self)
+static void after_pruning(compressor *self)
 {
     tpcd_compression_report *report = &self->job->report;
-    report->entropy_bits = report->unattached_entropy_bits = counted_bits(self);
+    double bits = tpcd_census_bits(self->census);
+    if (bits < report->entropy_bits)
+        report->entropy_bits = bits;
+    else
+        for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+            tpcd_sector_plan_drop_tracks(&self->plans[sector]);
     write_buffer(self);
 }
 
-static void open_sector(compressor *self, uint32_t sector, uint32_t worker)
+static bool prune_sector(compressor *self, uint32_t sector, uint32_t worker)
+{
+    tpcd_sector_plan *plan = &self->plans[sector];
+    tpcd_census *census = census_of(self, worker);
+    if (!census)
+        return false;
+    tpcd_prune_tracks(plan, &self->prices);
+    tpcd_flat_count_tracks(plan, census);
+    tpcd_flat_count_clusters(plan, &self->rounding, census);
+    return true;
+}
+
+static void after_trial(compressor *self)
+{
+    tpcd_prices_set_attached(&self->prices, self->census);
+    start_census(self, prune_sector, after_pruning);
+}
+
+static bool try_tracks(compressor *self, uint32_t sector, uint32_t worker)
+{
+    tpcd_sector_plan *plan = &self->plans[sector];
+    tpcd_census *census = census_of(self, worker);
+    if (!census || !tpcd_find_tracks(plan, last_time_bin(self->job->orbits)) ||
+        !tpcd_code_tracks(plan, &self->tables))
+        return false;
+    tpcd_flat_count_tracks(plan, census);
+    return true;
+}
+
+static void after_opening(compressor *self)
+{
+    tpcd_compression *job = self->job;
+    job->report.entropy_bits = job->report.unattached_entropy_bits = tpcd_census_bits(self->census);
+    if (!job->settings->uses_tracks || !job->links) {
+        write_buffer(self);
+        return;
+    }
+    tpcd_track_tables_fill(&self->tables, job->settings->bz);
+    tpcd_prices_set_unattached(&self->prices, self->census);
+    start_census(self, try_tracks, after_trial);
+}
+
+static bool open_sector(compressor *self, uint32_t sector, uint32_t worker)
 {
     const tpcd_compression *job = self->job;
     const tpcd_link *links = job->links;
     for (uint32_t earlier = 0; links && earlier < sector; earlier++)
         links += tpcd_clusters_in_rows(job->sectors[earlier].row_clusters);
-    if (tpcd_sector_plan_open(&self->plans[sector], sector, &job->sectors[sector], links))
-        count_sector(self, sector, worker);
-    else
-        self->is_out_of_memory = true;
+    tpcd_sector_plan *plan = &self->plans[sector];
+    tpcd_census *census = census_of(self, worker);
+    if (!census || !tpcd_sector_plan_open(plan, sector, &job->sectors[sector], links))
+        return false;
+    tpcd_flat_count_clusters(plan, &self->rounding, census);
+    return true;
 }
 
 static void begin(compressor *self)

@@ -1,10 +1,10 @@
 #include "compression/flat_writer.h"
 
-enum { ARRAY_ALIGNMENT = 64, TIME_MASK = (1 << TPCD_FLAGS_SHIFT) - 1 };
+enum { ARRAY_ALIGNMENT = 64 };
 
 void tpcd_flat_lengths_add(tpcd_flat_lengths *lengths, const tpcd_sector_plan *plan)
 {
-    uint32_t tracks = (uint32_t)plan->tracks.count, attached = (uint32_t)plan->hits.count;
+    uint32_t tracks = (uint32_t)plan->tracks.count, attached = plan->attached_count;
     lengths->tracks += tracks;
     lengths->attached += attached;
     lengths->unattached += tpcd_planned_clusters(plan) - attached;
@@ -63,29 +63,22 @@ TPCD_INLINE void put(value_sink *sink, tpcd_column column, uint32_t value)
         put(sink, tpcd_column_##kind##_sigma_time, (rounding)->width[(cluster).sigma_time]); \
     } while (0)
 
-TPCD_INLINE void put_track(value_sink *sink, const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
-                           tpcd_planned_track track, const tpcd_planned_hit *hits)
+TPCD_INLINE void put_track(value_sink *sink, const tpcd_sector_plan *plan, tpcd_planned_track track)
 {
-    tpcd_cluster cluster = plan->records[hits[0].cluster];
-    uint32_t row = tpcd_planned_row(plan, hits[0].cluster, 0);
+    const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
+    const tpcd_cluster *first = &plan->records[hits[0].cluster];
     put(sink, tpcd_column_track_clusters, track.hits);
     put(sink, tpcd_column_track_curvature, track.curvature);
     put(sink, tpcd_column_track_sector, plan->sector);
-    put(sink, tpcd_column_track_row, row);
-    put(sink, tpcd_column_track_time, tpcd_cluster_time(&cluster));
-    put(sink, tpcd_column_track_pad, cluster.pad);
-    PUT_SHAPE(sink, attached, cluster, rounding);
-
+    put(sink, tpcd_column_track_row, hits[0].row);
+    put(sink, tpcd_column_track_time, tpcd_cluster_time(first));
+    put(sink, tpcd_column_track_pad, first->pad);
     for (uint32_t k = 1; k < track.hits; k++) {
         tpcd_planned_hit hit = hits[k];
-        uint32_t previous_row = row;
-        row = tpcd_planned_row(plan, hit.cluster, row + 1);
-        cluster = plan->records[hit.cluster];
         put(sink, tpcd_column_step_sector, 0);
-        put(sink, tpcd_column_step_row, row - previous_row);
-        put(sink, tpcd_column_step_pad, (uint16_t)hit.pad);
-        put(sink, tpcd_column_step_time, (uint32_t)hit.time & TIME_MASK);
-        PUT_SHAPE(sink, attached, cluster, rounding);
+        put(sink, tpcd_column_step_row, hit.row - hits[k - 1].row);
+        put(sink, tpcd_column_step_pad, tpcd_residual(hit.pad) & TPCD_PAD_MASK);
+        put(sink, tpcd_column_step_time, tpcd_residual(hit.time) & TPCD_TIME_MASK);
     }
 }
 
@@ -100,8 +93,8 @@ static uint64_t unattached_bits(const tpcd_sector_plan *plan, uint32_t base, uin
     return bits;
 }
 
-TPCD_INLINE void put_row(value_sink *sink, const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
-                         uint32_t row)
+TPCD_INLINE void put_unattached(value_sink *sink, const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
+                                uint32_t row)
 {
     const tpcd_cluster *records = plan->records;
     uint32_t first = plan->row_first[row], end = plan->row_first[row + 1], count = 0, time = 0, pad = 0;
@@ -109,7 +102,7 @@ TPCD_INLINE void put_row(value_sink *sink, const tpcd_sector_plan *plan, const t
         for (uint64_t bits = unattached_bits(plan, base, first, end); bits; bits &= bits - 1) {
             tpcd_cluster cluster = records[base + __builtin_ctzll(bits)];
             put(sink, tpcd_column_unattached_time, tpcd_cluster_time(&cluster) - time);
-            put(sink, tpcd_column_unattached_pad, (uint16_t)(cluster.pad - pad));
+            put(sink, tpcd_column_unattached_pad, (cluster.pad - pad) & TPCD_PAD_MASK);
             PUT_SHAPE(sink, unattached, cluster, rounding);
             time = tpcd_cluster_time(&cluster);
             pad = cluster.pad;
@@ -118,17 +111,26 @@ TPCD_INLINE void put_row(value_sink *sink, const tpcd_sector_plan *plan, const t
     put(sink, tpcd_column_row_unattached, count);
 }
 
-TPCD_INLINE void put_sector(value_sink *sink, const tpcd_sector_plan *plan, const tpcd_rounding *rounding)
+void tpcd_flat_count_tracks(const tpcd_sector_plan *plan, tpcd_census *census)
 {
-    for (size_t track = 0, hit = 0; track < plan->tracks.count; hit += plan->tracks.at[track++].hits)
-        put_track(sink, plan, rounding, plan->tracks.at[track], plan->hits.at + hit);
-    for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        put_row(sink, plan, rounding, row);
+    value_sink sink = {.counts = true, .census = census};
+    for (size_t number = 0; number < plan->tracks.count; number++)
+        put_track(&sink, plan, plan->tracks.at[number]);
 }
 
-void tpcd_flat_count_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding, tpcd_census *census)
+void tpcd_flat_count_clusters(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
+                              tpcd_census *census)
 {
-    put_sector(&(value_sink){.counts = true, .census = census}, plan, rounding);
+    value_sink sink = {.counts = true, .census = census};
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        put_unattached(&sink, plan, rounding, row);
+
+    /* A count needs no order, and this is the one in which they lie. */
+    for (uint32_t base = 0; base < tpcd_planned_clusters(plan); base += 64)
+        for (uint64_t bits = plan->attached[base / 64]; bits; bits &= bits - 1) {
+            tpcd_cluster cluster = plan->records[base + __builtin_ctzll(bits)];
+            PUT_SHAPE(&sink, attached, cluster, rounding);
+        }
 }
 
 void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
@@ -138,6 +140,18 @@ void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *r
     memcpy(&header, buffer, sizeof header);
 #define PLACE(name, type, length, o2_name) \
     buffer + header.offsets[tpcd_column_##name] + before->length * sizeof(type),
-    put_sector(&(value_sink){.next = {TPCD_FLAT_ARRAYS(PLACE)}}, plan, rounding);
+    value_sink sink = {.next = {TPCD_FLAT_ARRAYS(PLACE)}};
 #undef PLACE
+
+    for (size_t number = 0; number < plan->tracks.count; number++) {
+        tpcd_planned_track track = plan->tracks.at[number];
+        tpcd_prefetch_track(plan, number + 1);
+        put_track(&sink, plan, track);
+        for (uint32_t k = 0; k < track.hits; k++) {
+            tpcd_cluster cluster = plan->records[plan->hits.at[track.first_hit + k].cluster];
+            PUT_SHAPE(&sink, attached, cluster, rounding);
+        }
+    }
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        put_unattached(&sink, plan, rounding, row);
 }

@@ -89,8 +89,26 @@ void tpcd_sector_plan_close(tpcd_sector_plan *plan)
     *plan = (tpcd_sector_plan){0};
 }
 
+void tpcd_sector_plan_settle(tpcd_sector_plan *plan)
+{
+    memset(plan->attached, 0, attached_words(plan) * sizeof *plan->attached);
+    plan->attached_count = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < plan->tracks.count; i++) {
+        tpcd_planned_track track = plan->tracks.at[i];
+        for (uint32_t k = 0; k < track.hits; k++) {
+            uint32_t cluster = plan->hits.at[track.first_hit + k].cluster;
+            plan->attached[cluster / 64] |= 1ull << cluster % 64;
+        }
+        plan->attached_count += track.hits;
+        if (track.hits > 0)
+            plan->tracks.at[kept++] = track;
+    }
+    plan->tracks.count = kept;
+}
+
 void tpcd_sector_plan_drop_tracks(tpcd_sector_plan *plan)
 {
-    plan->tracks.count = plan->hits.count = 0;
-    memset(plan->attached, 0, attached_words(plan) * sizeof *plan->attached);
+    plan->tracks.count = 0;
+    tpcd_sector_plan_settle(plan);
 }

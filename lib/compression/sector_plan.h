@@ -5,12 +5,27 @@
 
 /* A cluster on a track. Those of one track lie in rising rows. */
 typedef struct {
-    uint32_t cluster;  /* its number in the sector */
-    int16_t pad, time; /* less what the track model predicts; 0 for a track's first */
+    uint32_t cluster; /* its number in the sector */
+    uint32_t row : 8;
+    uint32_t pad : 12, time : 12; /* less what the track model predicts; see tpcd_residual */
 } tpcd_planned_hit;
 
+enum {
+    TPCD_MAX_RESIDUAL = 2047, /* 32 pads or time bins. A model that is farther off has lost its track */
+    TPCD_RESIDUAL_MASK = 2 * TPCD_MAX_RESIDUAL + 1,
+    TPCD_LEAST_HITS = 8, /* a shorter track seldom repays its first two clusters */
+};
+
+/* Gives a hit's pad or time its sign back. */
+TPCD_INLINE int32_t tpcd_residual(int32_t bits)
+{
+    return (bits ^ (TPCD_MAX_RESIDUAL + 1)) - (TPCD_MAX_RESIDUAL + 1);
+}
+
 typedef struct {
-    uint8_t hits, curvature;
+    uint32_t first_hit;
+    uint8_t hits;
+    uint8_t curvature; /* the code that starts the track model */
 } tpcd_planned_track;
 
 typedef struct {
@@ -21,8 +36,9 @@ typedef struct {
     void *sorted_copy;           /* of both, if the caller's were not sorted */
 
     TPCD_ARRAY(tpcd_planned_track) tracks;
-    TPCD_ARRAY(tpcd_planned_hit) hits; /* track after track */
+    TPCD_ARRAY(tpcd_planned_hit) hits; /* with those that tracks have lost since */
     uint64_t *attached;                /* a bit for each cluster */
+    uint32_t attached_count;
 } tpcd_sector_plan;
 
 /* Starts a plan without tracks. It borrows the clusters and the links, which may be NULL. False if memory ran
@@ -31,6 +47,9 @@ bool tpcd_sector_plan_open(tpcd_sector_plan *plan, uint32_t sector, const tpcd_s
                            const tpcd_link *links);
 void tpcd_sector_plan_close(tpcd_sector_plan *plan);
 
+/* To be called when the tracks have changed. Removes those without hits, and marks the hits of the others. */
+void tpcd_sector_plan_settle(tpcd_sector_plan *plan);
+
 void tpcd_sector_plan_drop_tracks(tpcd_sector_plan *plan);
 
 TPCD_INLINE uint32_t tpcd_planned_clusters(const tpcd_sector_plan *plan)
@@ -38,15 +57,12 @@ TPCD_INLINE uint32_t tpcd_planned_clusters(const tpcd_sector_plan *plan)
     return plan->row_first[TPCD_ROWS];
 }
 
-/* The row of a cluster that lies in `row` or above. */
-TPCD_INLINE uint32_t tpcd_planned_row(const tpcd_sector_plan *plan, uint32_t cluster, uint32_t row)
+/* A track's records lie far apart, and waiting for one after the other would take most of the time. */
+TPCD_INLINE void tpcd_prefetch_track(const tpcd_sector_plan *plan, size_t number)
 {
-    while (cluster >= plan->row_first[row + 1])
-        row++;
-    return row;
-}
-
-TPCD_INLINE void tpcd_toggle_attached(tpcd_sector_plan *plan, uint32_t cluster)
-{
-    plan->attached[cluster / 64] ^= 1ull << cluster % 64;
+    if (number >= plan->tracks.count)
+        return;
+    tpcd_planned_track track = plan->tracks.at[number];
+    for (uint32_t k = 0; k < track.hits; k++)
+        __builtin_prefetch(&plan->records[plan->hits.at[track.first_hit + k].cluster]);
 }

@@ -1,0 +1,19 @@
+/* Keeps of each track what saves bits, at the prices that this frame's own values set. */
+#pragma once
+
+#include "compression/census.h"
+#include "compression/sector_plan.h"
+
+/* In bits. */
+typedef struct {
+    float unattached; /* what is saved on pad and time by one unattached cluster less */
+    float track;      /* of all that is stored once for a track */
+    float step_row[1 << 8], step_pad[1 << 16], step_time[1 << 16]; /* by the low 16 bits of a value */
+} tpcd_prices;
+
+/* From a census without tracks, then from one with all that are on trial. */
+void tpcd_prices_set_unattached(tpcd_prices *prices, const tpcd_census *census);
+void tpcd_prices_set_attached(tpcd_prices *prices, const tpcd_census *census);
+
+/* Cuts each track where it has saved the most, drops it if that is nothing, and settles the plan. */
+void tpcd_prune_tracks(tpcd_sector_plan *plan, const tpcd_prices *prices);

@@ -1,0 +1,51 @@
+/* Lets each allocation of a compression fail in turn. The linker sends them here. */
+#include "compression/scenes.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static atomic_int allocations_left = -1; /* before the one that fails */
+
+#define WRAP(name, parameters, arguments)                                \
+    void *__real_##name parameters;                                      \
+    void *__wrap_##name parameters;                                      \
+    void *__wrap_##name parameters                                       \
+    {                                                                    \
+        return allocations_left-- == 0 ? NULL : __real_##name arguments; \
+    }
+
+WRAP(malloc, (size_t size), (size))
+WRAP(calloc, (size_t count, size_t size), (count, size))
+WRAP(reallocarray, (void *items, size_t count, size_t size), (items, count, size))
+
+static void every_failed_allocation_is_reported(void **state)
+{
+    (void)state;
+    tpcd_error error;
+    tpcd_pool *pool = tpcd_pool_new(1, &error);
+    assert_non_null(pool);
+    scene input = {.orbits = 4};
+    add_random_particles(&input, 7, 30);
+    arrange(&input);
+
+    for (int allocations = 0;; allocations++) {
+        allocations_left = allocations;
+        tpcd_compression job = compress_scene(&input, &tpcd_default_compression_settings, pool);
+        if (atomic_exchange(&allocations_left, -1) >= 0) {
+            assert_int_equal(job.outcome, TPCD_DONE);
+            assert_true(job.report.tracks > 0 && allocations > 10);
+            free(job.buffer.at);
+            break;
+        }
+        assert_int_equal(job.outcome, TPCD_OUT_OF_MEMORY);
+        assert_null(job.buffer.at);
+    }
+    clear_scene(&input);
+    tpcd_pool_destroy(&pool);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_failed_allocation_is_reported)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
