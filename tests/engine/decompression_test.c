@@ -485,6 +485,27 @@ static void simulated_collisions_come_out_as_from_o2(void **state)
     free(expected);
 }
 
+/* For machines without the vectors, and for legs and stops, which that one lacks. The digest was taken from a
+ * build that gave O2's bytes on all vectors. Only a change to random_flat.c is a reason to take it again. */
+static void the_model_keeps_its_bits(void **state)
+{
+    (void)state;
+    uint64_t digest = 0;
+    for (uint32_t round = 0; round < 60; round++) {
+        tpcd_random random = {round};
+        tpcd_bytes buffer = random_flat(&random, 2000);
+        tpcd_frame frame = frame_of((tpcd_span){buffer.at, buffer.count});
+        tpcd_request request = usual_request();
+        tpcd_result *result = tpcd_processor_run(reference_engine, &frame, &request);
+        for (size_t at = 0; at < result->clusters.size; at += sizeof(uint32_t))
+            digest = tpcd_random_next(&(tpcd_random){digest ^ tpcd_load32(result->clusters.bytes + at)});
+        tpcd_result_release(&result);
+        tpcd_frame_clear(&frame);
+        free(buffer.at);
+    }
+    assert_int_equal(digest, 0xF385BB06E5977856u);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -505,6 +526,7 @@ int main(void)
         cmocka_unit_test(the_longest_track_is_followed_to_its_end),
         cmocka_unit_test(frames_in_flight_together_do_not_mix),
         cmocka_unit_test(simulated_collisions_come_out_as_from_o2),
+        cmocka_unit_test(the_model_keeps_its_bits),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);
 }

@@ -3,4 +3,3 @@ tpcd_add_kernels(track_kernels tracks.c)
 
 # Gives each loop of the sort a copy for each word of the key.
 set_source_files_properties(sort.c TARGET_DIRECTORY libtpcd PROPERTIES COMPILE_OPTIONS -O3)
-set_source_files_properties(tracks.c PROPERTIES COMPILE_OPTIONS -O3)

@@ -6,17 +6,14 @@
 
 #include "compression/track_model.h"
 
-/* A step is one long chain of divisions and roots. While one vector waits for those, another can go on. */
-enum { BUNDLES = 2, ALL_LANES = (1 << TPCD_TRACK_LANES) - 1 };
+enum { ALL_LANES = (1 << TPCD_TRACK_LANES) - 1 };
 
 /* A vector of tracks. A lane without one goes through the motions on entries of zero, and writes nothing. */
 typedef struct {
     tpcd_track track;
     unsigned_ints cluster; /* of the next step. In an idle lane, any of the range */
     ints steps_left;
-    ints stored_pad, stored_time; /* of the step at hand */
-    tpcd_truth follows;           /* it */
-    uint32_t busy;                /* a bit for each lane with steps left */
+    uint32_t busy; /* a bit for each lane with steps left */
 } bundle;
 
 typedef struct {
@@ -77,17 +74,6 @@ static void refill(track_run *run, bundle *lanes)
     TPCD_TAKE(&lanes->track, &fresh, was_idle);
 }
 
-TPCD_INLINE void move(const track_run *run, bundle *lanes)
-{
-    ints entries;
-    load_pairs(run->positions, lanes->cluster, &lanes->stored_time, &entries);
-    entries &= lanes->steps_left > 0;
-    lanes->stored_pad = entries;
-    tpcd_step step = tpcd_read_step(run->flat->header.mode, lanes->track.sector, lanes->track.row,
-                                    entries >> 24, entries >> 16 & 0xFF);
-    lanes->follows = tpcd_track_move(&lanes->track, run->tables, step);
-}
-
 /* Marks what is left of these lanes' tracks after the step at hand, and frees the lanes. */
 static void give_up(const track_run *run, bundle *lanes, uint32_t lost)
 {
@@ -99,43 +85,42 @@ static void give_up(const track_run *run, bundle *lanes, uint32_t lost)
     }
 }
 
-TPCD_INLINE void measure(const track_run *run, bundle *lanes)
+/* Decodes a cluster in each busy lane. Returns whether its track can go on. */
+TPCD_INLINE tpcd_truth take_step(const track_run *run, bundle *lanes)
 {
+    const tpcd_flat_header *header = &run->flat->header;
     tpcd_track *track = &lanes->track;
-    tpcd_pad_time at =
-        tpcd_add_stored(tpcd_track_predict(track, run->tables), lanes->stored_pad, lanes->stored_time);
-    at = tpcd_clamp(at, run->tables, track->row, run->flat->header.max_time_bin);
-    ints rows = TPCD_PICK_WHOLE(lanes->follows, (int32_t)TPCD_ROWS * track->sector + track->row,
-                                (int32_t)TPCD_ROW_OF_STOPPED);
-    store_pairs(run->positions, lanes->cluster, lanes->busy, at.time, at.pad | rows << 16);
-    tpcd_truth goes_on = lanes->follows & tpcd_track_update(track, run->tables, at);
+    ints time_entry, other_entries;
+    load_pairs(run->positions, lanes->cluster, &time_entry, &other_entries);
+    other_entries &= lanes->steps_left > 0;
 
-    lanes->steps_left += lanes->steps_left > 0; /* a comparison gives -1 */
-    uint32_t lost = lanes_where(~goes_on) & lanes->busy;
-    if (lost)
-        give_up(run, lanes, lost);
-    lanes->cluster -= (unsigned_ints)(lanes->steps_left > 0);
-    lanes->busy = lanes_where(lanes->steps_left > 0);
+    tpcd_step step = tpcd_read_step(header->mode, track->sector, track->row, other_entries >> 24,
+                                    other_entries >> 16 & 0xFF);
+    tpcd_truth arrives = tpcd_track_move(track, run->tables, step);
+    tpcd_pad_time at = tpcd_add_stored(tpcd_track_predict(track, run->tables), other_entries, time_entry);
+    at = tpcd_clamp(at, run->tables, step.row, header->max_time_bin);
+    tpcd_truth goes_on = tpcd_track_update(track, run->tables, at);
+
+    ints rows =
+        TPCD_PICK_WHOLE(arrives, (int32_t)TPCD_ROWS * step.sector + step.row, (int32_t)TPCD_ROW_OF_STOPPED);
+    store_pairs(run->positions, lanes->cluster, lanes->busy, at.time, at.pad | rows << 16);
+    return arrives & goes_on;
 }
 
 void FOR_ISA(follow_tracks)(const tpcd_flat *flat, const tpcd_track_tables *tables, tpcd_track_range tracks,
                             tpcd_position *positions)
 {
     track_run run = {flat, tables, positions, tracks};
-    bundle bundles[BUNDLES] = {0};
-    for (size_t i = 0; i < BUNDLES; i++)
-        bundles[i].cluster += tracks.first_cluster;
-    for (uint32_t busy = ALL_LANES; busy;) {
-        busy = 0;
-        for (bundle *lanes = bundles; lanes < bundles + BUNDLES; lanes++) {
-            if (lanes->busy != ALL_LANES && run.waiting.first < run.waiting.end)
-                refill(&run, lanes);
-            if (lanes->busy)
-                move(&run, lanes);
-            busy |= lanes->busy;
-        }
-        for (bundle *lanes = bundles; lanes < bundles + BUNDLES; lanes++)
-            if (lanes->busy)
-                measure(&run, lanes);
+    bundle lanes = {.cluster = (unsigned_ints){0} + tracks.first_cluster};
+    for (;;) {
+        if (lanes.busy != ALL_LANES && run.waiting.first < run.waiting.end)
+            refill(&run, &lanes);
+        if (!lanes.busy)
+            return;
+        uint32_t lost = lanes_where(~take_step(&run, &lanes)) & lanes.busy;
+        lanes.steps_left += lanes.steps_left > 0; /* a comparison gives -1 */
+        give_up(&run, &lanes, lost);
+        lanes.cluster -= (unsigned_ints)(lanes.steps_left > 0);
+        lanes.busy = lanes_where(lanes.steps_left > 0);
     }
 }
