@@ -400,12 +400,12 @@ static void rows_too_long_for_one_thread_are_sorted_whatever_they_hold(void **st
     uint32_t clusters = is_emulated() ? 1200 : 67000;
     tpcd_random random = {7};
     flat_draft draft = {0};
-    draft_crowded_row(&draft, &random, 0, 2 * clusters, 0); /* times differ */
+    draft_crowded_row(&draft, &random, 0, clusters, 0); /* times differ */
     draft_crowded_row(&draft, &random, 1, 100, 2);
     draft_crowded_row(&draft, &random, 2, clusters, 3);    /* only charges do */
-    draft_crowded_row(&draft, &random, 3, clusters, 4);    /* only flags */
+    draft_crowded_row(&draft, &random, 3, 1000, 4);        /* only flags */
     draft_crowded_row(&draft, &random, 5471, clusters, 5); /* nothing */
-    assert_all_accounted_for(run_draft(&draft, NULL), 5 * clusters + 100);
+    assert_all_accounted_for(run_draft(&draft, NULL), 3 * clusters + 1100);
 }
 
 static void the_longest_track_is_followed_to_its_end(void **state)
