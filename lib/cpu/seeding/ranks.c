@@ -30,6 +30,7 @@ static bool rises_strictly(const tpcd_seed_row *row, tpcd_places cell)
 static bool sort_cell(const tpcd_seed_row *row, tpcd_places cell, members *room)
 {
     size_t count = cell.end - cell.first;
+    assert(count > 1);
     if (!TPCD_RESERVE(room, count))
         return false;
     for (size_t i = 0; i < count; i++) {
