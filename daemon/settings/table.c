@@ -181,7 +181,7 @@ const field settings_table[] = {
     {DECOMPRESSION(max_time_bin), FIELD_INTEGER, RANGE(0, 262143), FROM_HEADER,
      .help = "The same for the frame's last time bin. 0 is no limit."},
 
-    {SEEDING(drift_velocity), FIELD_REAL, RANGE(0.001, 10), .help = "In cm a time bin."},
+    {SEEDING(drift_velocity), FIELD_REAL, RANGE(0.001, 2), .help = "In cm a time bin."},
     {SEEDING(t0), FIELD_REAL, RANGE(-1e5, 1e5), .help = "The offset of the drift time, in time bins."},
     {SEEDING(search_area), FIELD_REAL, RANGE(0, 1000), .o2_name = "GPU_rec_tpc.neighboursSearchArea",
      .help = "Half the width of the window in which a cluster looks for its neighbours, in cm."},
