@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { SECTOR = 3, BIN = TPCD_POSITION_SCALE, NOW = 200 * BIN };
+enum { SECTOR = 3, BIN = TPCD_POSITION_SCALE, NOW = 200 * BIN, LONGEST_FRAME = 256 };
 
 static const uint32_t NONE = TPCD_NO_LINK;
 
@@ -136,6 +136,17 @@ static void a_track_steeper_than_the_window_is_not_linked(void **state)
     }
 }
 
+static void a_window_includes_its_ends(void **state)
+{
+    (void)state;
+    tpcd_request request = seeding_request();
+    request.seeding.search_area = 0;
+    request.seeding.search_dzdr = 1e-9f; /* lost in rounding, so the window is a point */
+    loose_clusters clusters = {0};
+    add_straight_track(&clusters, 20, 28);
+    assert_link(seed_with(&clusters, 1, &request), 24, 0, 0, 0);
+}
+
 /* With equal steps, a score is admissible while both partners together stray by less than sqrt(72) cm. */
 static void a_kink_past_the_score_limit_is_not_linked(void **state)
 {
@@ -177,6 +188,37 @@ static void of_equal_scores_the_lowest_rank_below_wins(void **state)
             add_at(&clusters, row, 0, NOW + way); /* later is lower in z, and so in rank */
     }
     assert_link(seed_with(&clusters, 1, &request), 24, 0, 0, 1);
+}
+
+/* The first time that has another code than the next, but the same stored position, in a row from 0 to `end`.
+ */
+static uint32_t time_stored_like_the_next(uint32_t row, uint32_t end)
+{
+    tpcd_row_scale scale =
+        tpcd_row_scale_of(tpcd_geometry_get(), &tpcd_default_seed_settings, LONGEST_FRAME, SECTOR, row);
+    tpcd_grid grid = tpcd_grid_of(&scale, &(tpcd_extent){.most_time = end}, 4);
+    for (uint32_t time = NOW; time < end; time++) {
+        uint64_t codes = tpcd_codes_of(&grid, tpcd_position_at(&scale, 0, time));
+        uint64_t next = tpcd_codes_of(&grid, tpcd_position_at(&scale, 0, time + 1));
+        if (codes != next && tpcd_stored_position(&grid, codes).z == tpcd_stored_position(&grid, next).z)
+            return time;
+    }
+    fail_msg("no two codes share a stored position");
+    return 0;
+}
+
+static void clusters_stored_alike_rank_by_their_codes(void **state)
+{
+    (void)state;
+    const uint32_t end = 0xFFFFFF, time = time_stored_like_the_next(26, end);
+    loose_clusters clusters = {0};
+    for (uint32_t row = 20; row <= 28; row += 2)
+        add_at(&clusters, row, 0, time);
+    add_at(&clusters, 26, 0, time + 1);
+    add_at(&clusters, 26, 0, 0);
+    add_at(&clusters, 26, 0, end);
+    tpcd_request request = seeding_request();
+    assert_link(seed_with(&clusters, LONGEST_FRAME, &request), 24, 0, 1, 0);
 }
 
 /* The track's cluster in a row has `decoys` of lower rank beside it. Is it linked to the one in row 24? */
@@ -524,9 +566,11 @@ int main(void)
         cmocka_unit_test(a_straight_track_is_a_chain_without_its_two_ends),
         cmocka_unit_test(chains_reach_from_row_2_to_row_149),
         cmocka_unit_test(a_track_steeper_than_the_window_is_not_linked),
+        cmocka_unit_test(a_window_includes_its_ends),
         cmocka_unit_test(a_kink_past_the_score_limit_is_not_linked),
         cmocka_unit_test(of_equal_clusters_the_first_is_linked),
         cmocka_unit_test(of_equal_scores_the_lowest_rank_below_wins),
+        cmocka_unit_test(clusters_stored_alike_rank_by_their_codes),
         cmocka_unit_test(only_40_candidates_count_upward_but_all_downward),
         cmocka_unit_test(o2s_links_and_start_hits_are_found),
         cmocka_unit_test(engines_agree_on_random_clusters),
