@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "commands/bench_device.h"
+#include "commands/derived_frame.h"
 #include "commands/simulated_frame.h"
 #include "commands/simulation_options.h"
 #include "report/json.h"
@@ -13,13 +14,34 @@
 
 enum { FRAMES_IN_FLIGHT = 2 };
 
+typedef enum { WORK_CLUSTER, WORK_DECOMPRESS, WORK_SEED, WORK_COMPRESS } work_kind;
+
+static const choice work_names[] = {[WORK_CLUSTER] = {"cluster", WORK_CLUSTER},
+                                    [WORK_DECOMPRESS] = {"decompress", WORK_DECOMPRESS},
+                                    [WORK_SEED] = {"seed", WORK_SEED},
+                                    [WORK_COMPRESS] = {"compress", WORK_COMPRESS},
+                                    {0}};
+
+/* The steps after clustering are timed alone. */
+static const struct {
+    tpcd_data_kind input;
+    uint32_t products;
+} later_steps[] = {
+    [WORK_DECOMPRESS] = {TPCD_DATA_COMPRESSED, TPCD_WANT_CLUSTERS},
+    [WORK_SEED] = {TPCD_DATA_CLUSTERS, TPCD_WANT_STARTS},
+    [WORK_COMPRESS] = {TPCD_DATA_CLUSTERS, TPCD_WANT_COMPRESSED},
+};
+
 typedef struct {
+    work_kind work;
     char input[PATH_CHARS];
     simulation_options simulation;
     uint32_t zs_format, frames;
 } bench_options;
 
 static const field option_table[] = {
+    {"work", offsetof(bench_options, work), FIELD_CHOICE, .choices = work_names, .initial = "cluster",
+     .help = "What is timed. Its input is made from the frame beforehand."},
     {"input", offsetof(bench_options, input), FIELD_PATH,
      .help = "Use this file's first frame instead of a simulated one."},
     SIMULATION_OPTIONS(bench_options, "0-35"),
@@ -103,9 +125,8 @@ static void report_rates(invocation *call, const tpcd_frame *frame, const frame_
 {
     const bench_options *options = call->options;
     tpcd_processor_status status = tpcd_processor_get_status(call->engine.processor);
-    uint64_t bytes = frame->digit_count * sizeof(tpcd_digit), peak = peak_memory();
-    for (size_t i = 0; i < frame->payloads.count; i++)
-        bytes += frame->payloads.at[i].span.size;
+    uint64_t bytes = tpcd_frame_bytes(frame), peak = peak_memory();
+    bool has_samples = options->work == WORK_CLUSTER;
 
     text size = {0}, speed = {0}, memory = {0};
     text_add_bytes(&size, (double)bytes);
@@ -116,10 +137,15 @@ static void report_rates(invocation *call, const tpcd_frame *frame, const frame_
         text_add_bytes(&memory, (double)status.device_bytes);
     }
     command_say(call, "Engine       %s (%s)", status.engine, status.description);
-    command_say(call, "Frame        %s: %s, %" PRIu64 " samples, %" PRIu64 " clusters",
-                options->input[0] ? options->input : "simulated", size.chars, loop->samples, loop->clusters);
-    command_say(call, "Each second  %.2f frames, %s, %.1f million samples (%u frames, %d in flight)", rate,
-                speed.chars, rate * (double)loop->samples / 1e6, options->frames, FRAMES_IN_FLIGHT);
+    if (has_samples)
+        text_add(&size, ", %" PRIu64 " samples", loop->samples);
+    else
+        command_say(call, "Work         %s", work_names[options->work].name);
+    command_say(call, "Frame        %s: %s, %" PRIu64 " clusters",
+                options->input[0] ? options->input : "simulated", size.chars, loop->clusters);
+    command_say(call, "Each second  %.2f frames, %s, %.1f million %s (%u frames, %d in flight)", rate,
+                speed.chars, rate * (double)(has_samples ? loop->samples : loop->clusters) / 1e6,
+                has_samples ? "samples" : "clusters", options->frames, FRAMES_IN_FLIGHT);
     command_say(call, "Peak memory  %s", memory.chars);
     call->report = json_pack("{sssosos{sososo}sfsfsfsoso}", "engine", status.engine, "description",
                              json_of_text(status.description), "frames", json_of_count(options->frames),
@@ -128,6 +154,8 @@ static void report_rates(invocation *call, const tpcd_frame *frame, const frame_
                              "bytes_per_second", rate * (double)bytes, "samples_per_second",
                              rate * (double)loop->samples, "peak_memory_bytes", json_of_count(peak),
                              "device_memory_bytes", json_of_count(status.device_bytes));
+    json_object_set_new(call->report, "work", json_string(work_names[options->work].name));
+    json_object_set_new(call->report, "clusters_per_second", json_real(rate * (double)loop->clusters));
 }
 
 static bool time_frame(invocation *call, const tpcd_frame *frame)
@@ -148,20 +176,40 @@ static bool time_frame(invocation *call, const tpcd_frame *frame)
         return TPCD_FAIL(&call->error,
                          "the frames went from one engine to another, so their rate would be neither's");
     report_rates(call, frame, &loop, options->frames / seconds);
-    return strcmp(status.engine, "cuda") != 0 || bench_device(call, frame, options->frames);
+    return options->work != WORK_CLUSTER || strcmp(status.engine, "cuda") != 0 ||
+           bench_device(call, frame, options->frames);
+}
+
+static bool time_work(invocation *call, const tpcd_frame *frame)
+{
+    work_kind work = ((const bench_options *)call->options)->work;
+    if (work == WORK_CLUSTER)
+        return time_frame(call, frame);
+    tpcd_data_kind kind = later_steps[work].input;
+    call->engine.request.products = later_steps[work].products;
+    if (tpcd_frame_count(frame, kind) > 0)
+        return time_frame(call, frame);
+    derived_frame input = {0};
+    bool ok =
+        derived_frame_make(&input, kind, call->engine.processor, frame, call->engine.request, &call->error) &&
+        time_frame(call, &input.frame);
+    derived_frame_clear(&input);
+    return ok;
 }
 
 static bool time_file(invocation *call, char *path)
 {
     const tpcd_framing framing = settings_framing(&call->settings);
-    source *frames = source_open(&path, 1, &framing, TPCD_HOLDS_SAMPLES, &call->error);
+    bool clusters = ((const bench_options *)call->options)->work == WORK_CLUSTER;
+    source *frames =
+        source_open(&path, 1, &framing, clusters ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE, &call->error);
     if (!frames)
         return false;
     tpcd_frame frame = {0};
     load_outcome outcome = source_load(frames, 0, &frame, &call->error);
     if (outcome == FRAME_SKIPPED)
         tpcd_error_set(&call->error, "%s: its first frame cannot be read", path);
-    bool ok = (outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) && time_frame(call, &frame);
+    bool ok = (outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) && time_work(call, &frame);
     source_unload(frames, &frame);
     source_close(&frames);
     return ok;
@@ -174,7 +222,7 @@ static bool time_simulation(invocation *call)
     simulated_frame input = {0};
     bool ok = simulated_frame_make(&input, &simulation, options->simulation.sectors.has, options->zs_format,
                                    threads_wanted(call), &call->error) &&
-              time_frame(call, &input.frame);
+              time_work(call, &input.frame);
     simulated_frame_clear(&input);
     return ok;
 }

@@ -1,6 +1,7 @@
 #include "commands/file_command.h"
 
 #include "base/random.h"
+#include "commands/derived_frame.h"
 #include "commands/simulated_frame.h"
 #include "cpu/engine.h"
 #include "cuda_factory.h"
@@ -10,7 +11,13 @@
 
 #include <stdlib.h>
 
-enum { TESTED_SECTOR = 21, DIGITS = 0, BYTES_TO_EACH_DAMAGE = 3000, MAX_ENGINES = 3 };
+enum {
+    TESTED_SECTOR = 21,
+    DIGITS = 0,
+    BYTES_TO_EACH_DAMAGE = 3000,
+    STEPS_TO_EACH_DAMAGE = 37,
+    MAX_ENGINES = 3
+};
 
 typedef struct {
     const char *name;
@@ -26,6 +33,24 @@ static const test_case cases[] = {
     {"Pb-Pb in format 4", TPCD_COLLISIONS_PBPB, 4, false, false},
     {"pp in format 5, damaged, other settings", TPCD_COLLISIONS_PP, 5, true, true},
     {"pp as digits, other settings", TPCD_COLLISIONS_PP, DIGITS, true, false},
+};
+
+/* The steps after clustering, all on the collisions of one frame. */
+typedef struct {
+    const char *name;
+    tpcd_data_kind input;
+    uint32_t products;
+    bool has_unusual_settings, is_damaged;
+} later_case;
+
+enum { STARTS_AND_COMPRESSED = TPCD_WANT_STARTS | TPCD_WANT_COMPRESSED };
+
+static const later_case later_cases[] = {
+    {"digits, seeded and compressed", TPCD_DATA_DIGITS, STARTS_AND_COMPRESSED, false, false},
+    {"clusters, seeded and compressed, other settings", TPCD_DATA_CLUSTERS, STARTS_AND_COMPRESSED, true,
+     false},
+    {"decompressed and seeded", TPCD_DATA_COMPRESSED, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS, false, false},
+    {"decompressed, damaged, other settings", TPCD_DATA_COMPRESSED, TPCD_WANT_CLUSTERS, true, true},
 };
 
 typedef struct {
@@ -107,11 +132,10 @@ static bool make_gain_map(self_test *test)
     return test->gain != NULL;
 }
 
-static tpcd_request request_for(const self_test *test, const test_case *chosen)
+static tpcd_request request_for(const self_test *test, uint32_t products, bool has_unusual_settings)
 {
-    tpcd_request request = {.products = TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS,
-                            .clustering = tpcd_default_cluster_settings};
-    if (chosen->has_unusual_settings) {
+    tpcd_request request = tpcd_default_request(products);
+    if (has_unusual_settings) {
         request.clustering.gain = test->gain;
         request.clustering.inner_threshold = 4;
         request.clustering.time_shift = 2.5f;
@@ -119,6 +143,12 @@ static tpcd_request request_for(const self_test *test, const test_case *chosen)
         request.clustering.fragment = 200;
         request.clustering.noisy_first_only = false;
         request.clustering.noisy_per_mille = 60;
+        request.decompression.time_shift = -12.3f;
+        request.decompression.time_cut = 400;
+        request.seeding.t0 = 8.28f;
+        request.seeding.search_area = 6;
+        request.seeding.search_dzdr = 4;
+        request.compression.rounds = true;
     }
     return request;
 }
@@ -135,9 +165,8 @@ static void damage(tpcd_bytes *pages)
     }
 }
 
-static void compare_engines(self_test *test, const test_case *chosen, const tpcd_frame *frame)
+static void compare_engines(self_test *test, const char *name, const tpcd_frame *frame, tpcd_request request)
 {
-    tpcd_request request = request_for(test, chosen);
     tpcd_result *expected = tpcd_processor_run(test->reference, frame, &request);
     for (size_t i = 0; i < test->engine_count; i++) {
         tpcd_result *found = tpcd_processor_run(test->engines[i], frame, &request);
@@ -145,7 +174,7 @@ static void compare_engines(self_test *test, const test_case *chosen, const tpcd
         text tested = {0};
         text_add(&tested, "%s (%s)", status.engine, status.description);
         tpcd_error difference;
-        record(test, tested.chars, chosen->name,
+        record(test, tested.chars, name,
                tpcd_results_agree(expected, found, &difference) ? NULL : difference.message);
         tpcd_result_release(&found);
     }
@@ -167,8 +196,60 @@ static bool run_case(self_test *test, const test_case *chosen)
     if (ok && chosen->is_damaged)
         damage(&input.pages[TESTED_SECTOR]);
     if (ok)
-        compare_engines(test, chosen, &input.frame);
+        compare_engines(
+            test, chosen->name, &input.frame,
+            request_for(test, TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS, chosen->has_unusual_settings));
     simulated_frame_clear(&input);
+    free(digits.at);
+    return ok;
+}
+
+/* Wrong residuals pass every check, and send the tracks astray or stop them. */
+static void damage_tracks(const tpcd_flat *flat)
+{
+    tpcd_random random = {3};
+    for (uint32_t step = 0; step < flat->header.steps; step += STEPS_TO_EACH_DAMAGE)
+        ((uint16_t *)flat->step_pad)[step] ^= (uint16_t)(1u << tpcd_random_below(&random, 16));
+}
+
+static bool prepare_tracks(self_test *test, const later_case *chosen, const derived_frame *input)
+{
+    tpcd_error *error = &test->call->error;
+    tpcd_flat flat;
+    if (!tpcd_flat_open(&flat, input->frame.compressed_payloads.at[0], &tpcd_default_decompression_settings,
+                        error))
+        return false;
+    if (flat.header.tracks == 0)
+        return TPCD_FAIL(error, "the simulated frame gave no tracks, so decompression cannot be tested");
+    if (chosen->is_damaged)
+        damage_tracks(&flat);
+    return true;
+}
+
+static bool run_later_case(self_test *test, const later_case *chosen, const tpcd_frame *digits)
+{
+    derived_frame input = {0};
+    bool is_derived = chosen->input != TPCD_DATA_DIGITS;
+    bool ok = (!is_derived || derived_frame_make(&input, chosen->input, test->reference, digits,
+                                                 tpcd_default_request(0), &test->call->error)) &&
+              (chosen->input != TPCD_DATA_COMPRESSED || prepare_tracks(test, chosen, &input));
+    if (ok)
+        compare_engines(test, chosen->name, is_derived ? &input.frame : digits,
+                        request_for(test, chosen->products, chosen->has_unusual_settings));
+    derived_frame_clear(&input);
+    return ok;
+}
+
+static bool run_later_cases(self_test *test)
+{
+    const tpcd_simulation simulation = {.seed = 1, .collisions = TPCD_COLLISIONS_PP, .orbits = 1};
+    tpcd_digits digits = {0};
+    bool ok = tpcd_simulate_sector(&simulation, 0, TESTED_SECTOR, &digits) ||
+              TPCD_FAIL(&test->call->error, "out of memory");
+    const tpcd_frame frame = {
+        .identity.orbits = simulation.orbits, .digits = digits.at, .digit_count = digits.count};
+    for (size_t i = 0; ok && i < TPCD_LENGTH(later_cases); i++)
+        ok = run_later_case(test, &later_cases[i], &frame);
     free(digits.at);
     return ok;
 }
@@ -179,6 +260,7 @@ static exit_status run(invocation *call)
     bool has_run = make_gain_map(&test) && open_engines(&test);
     for (size_t i = 0; has_run && i < TPCD_LENGTH(cases); i++)
         has_run = run_case(&test, &cases[i]);
+    has_run = has_run && run_later_cases(&test);
     for (size_t i = 0; i < test.engine_count; i++)
         tpcd_processor_destroy(&test.engines[i]);
     tpcd_processor_destroy(&test.reference);

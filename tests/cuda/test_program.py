@@ -21,7 +21,7 @@ class Commands(OnEmulator):
     def test_selftest_compares_the_device_too(self):
         report = self.report("selftest")
         self.assertEqual(report["failed"], 0)
-        self.assertEqual(sum(result["engine"].startswith("cuda") for result in report["results"]), 6)
+        self.assertEqual(sum(result["engine"].startswith("cuda") for result in report["results"]), 10)
 
     def test_selftest_fails_on_a_device_that_gives_a_wrong_answer(self):
         self.emulate("fail=corrupt:8192")
