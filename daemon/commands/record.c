@@ -27,7 +27,8 @@ static const choice taps[] = {{"input", TAP_INPUT}, {"output", TAP_OUTPUT}, {0}}
 
 static const field option_table[] = {
     {"output", offsetof(record_options, output), FIELD_PATH, .letter = 'o',
-     .help = "A .tf, .clusters, .digits or .zmq file. {tf} in the name gives each frame its own."},
+     .help = "A .tf, .zmq, .clusters, .digits, .comp, .starts or .links file. "
+             "{tf} in the name gives each frame its own."},
     {"from", offsetof(record_options, from), FIELD_CHOICE, .choices = taps,
      .help = "Take the daemon's place at its input, as for .tf unless told, or be a consumer of its output."},
     {"address", offsetof(record_options, address), FIELD_ADDRESSES, .most = 1,
@@ -43,13 +44,14 @@ static exit_status check_usage(invocation *call, tpcd_file_kind kind)
 {
     const record_options *options = call->options;
     bool per_frame = output_pattern_is_per_frame(options->output);
-    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW || kind > TPCD_FILE_CAPTURE)
-        return COMMAND_FAIL(call, EXIT_USAGE,
-                            "%s: the output's name must end in .tf, .clusters, .digits or .zmq",
-                            options->output);
+    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW)
+        return COMMAND_FAIL(
+            call, EXIT_USAGE,
+            "%s: the output's name must end in .tf, .zmq, .clusters, .digits, .comp, .starts or .links",
+            options->output);
     if (kind == TPCD_FILE_CAPTURE && per_frame)
         return COMMAND_FAIL(call, EXIT_USAGE, "a capture knows no frames; take {tf} out of its name");
-    if ((kind == TPCD_FILE_CLUSTERS || kind == TPCD_FILE_DIGITS) && !per_frame && options->count != 1)
+    if (kind != TPCD_FILE_TF && kind != TPCD_FILE_CAPTURE && !per_frame && options->count != 1)
         return COMMAND_FAIL(call, EXIT_USAGE,
                             "%s can hold one frame; put {tf} in its name, or give --count 1",
                             options->output);

@@ -59,12 +59,13 @@ static bool open_playlist(invocation *call, playlist *list)
         captures += tpcd_file_kind_of_name(call->inputs[i]) == TPCD_FILE_CAPTURE;
     if (captures < call->input_count) {
         const tpcd_framing framing = settings_framing(&call->settings);
+        const replay_options *options = call->options;
         list->frames =
-            source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_SAMPLES, &call->error);
+            source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_ANY_SOURCE, &call->error);
         return list->frames &&
-               (source_kind(list->frames) != TPCD_FILE_DIGITS ||
-                TPCD_FAIL(&call->error, "%s holds digits; make pages of them with `tpcd convert`",
-                          call->inputs[0]));
+               (sending_form_is_dpl(options->form) || source_holds(list->frames) & TPCD_HOLDS_PAGES ||
+                TPCD_FAIL(&call->error, "%s holds %s, which only the DPL channel carries; leave out --form",
+                          call->inputs[0], tpcd_data_words(tpcd_lowest_bit(source_holds(list->frames)))));
     }
     list->captures = calloc(captures + 1, sizeof *list->captures);
     if (!list->captures)
@@ -182,7 +183,7 @@ static exit_status run(invocation *call)
 const command replay_command = {
     .name = "replay",
     .operands = "IN...",
-    .summary = "Send .tf, plain raw or .zmq files to the daemon, as DataDistribution would",
+    .summary = "Send files of any kind to the daemon, as DataDistribution or O2 would",
     .example = "tpcd replay run.tf --rate 10 --loops 5",
     .takes_inputs = true,
     .options = option_table,

@@ -12,11 +12,28 @@ typedef struct {
     TPCD_ARRAY(tpcd_tf_block) blocks;
 } selection;
 
+static tpcd_data_name product_in(tpcd_file_kind kind)
+{
+    switch (kind) {
+    case TPCD_FILE_STARTS:
+        return tpcd_starts_name;
+    case TPCD_FILE_LINKS:
+        return tpcd_links_name;
+    case TPCD_FILE_COMPRESSED:
+        return tpcd_data_name_of(TPCD_DATA_COMPRESSED, 0);
+    case TPCD_FILE_DIGITS:
+        return tpcd_data_name_of(TPCD_DATA_DIGITS, 0);
+    default:
+        return tpcd_data_name_of(TPCD_DATA_CLUSTERS, 0);
+    }
+}
+
 static bool is_wanted(tpcd_file_kind kind, const tpcd_stack *stack)
 {
     if (kind == TPCD_FILE_TF)
         return !tpcd_stack_names(stack, "FLP", "DISTSUBTIMEFRAME");
-    return tpcd_stack_names(stack, "TPC", kind == TPCD_FILE_CLUSTERS ? "CLUSTERNATIVE" : "DIGITS");
+    const tpcd_data_name name = product_in(kind);
+    return tpcd_stack_names(stack, name.origin, name.description);
 }
 
 static bool select_payloads(tpcd_file_kind kind, const tpcd_spans *parts, selection *chosen,
@@ -40,7 +57,8 @@ static bool select_payloads(tpcd_file_kind kind, const tpcd_spans *parts, select
     if (reader.failed)
         return TPCD_FAIL(reason, "%s; a .zmq file takes any message", reason->message);
     return kind == TPCD_FILE_TF || chosen->blocks.count > 0 ||
-           TPCD_FAIL(reason, "it has no %s", tpcd_file_extension(kind) + 1);
+           TPCD_FAIL(reason, "it has no TPC/%s; is that among output.products?",
+                     product_in(kind).description);
 }
 
 /* Clusters sent by sector come in order, each with a whole table, so the sum of the tables fits their

@@ -1,5 +1,4 @@
-/* Saves received messages: as they are (.zmq), as records (.tf), or one product of each (.clusters, .digits).
- */
+/* Saves received messages: as they are (.zmq), as records (.tf), or one product of each. */
 #pragma once
 
 #include "files/output_series.h"

@@ -61,16 +61,36 @@ static send_outcome send_heartbeats(publisher *self, const tpcd_frame_identity *
     return send_waiting(self, &message, 0);
 }
 
+static send_outcome send_pages(publisher *self, const tpcd_frame_identity *identity, const tpcd_frame *frame)
+{
+    tpcd_heartbeats heartbeats = {0};
+    send_outcome outcome = tpcd_heartbeats_by_link(&heartbeats, frame)
+                               ? send_heartbeats(self, identity, &heartbeats)
+                               : SEND_NO_MEMORY;
+    free(heartbeats.at);
+    return outcome;
+}
+
+static send_outcome send_groups(publisher *self, const tpcd_frame_identity *identity, const tpcd_frame *frame)
+{
+    tpcd_outgoing message = {0};
+    tpcd_outgoing_groups(&message, identity, frame);
+    return send_waiting(self, &message, 0);
+}
+
+bool sending_form_is_dpl(sending_form form)
+{
+    return form == SEND_AS_SEQUENCE || form == SEND_AS_PAIRS;
+}
+
 bool publisher_send_frame(publisher *self, const tpcd_frame *frame)
 {
     tpcd_frame_identity identity = frame->identity;
     if (identity.creation_ms == 0)
         identity.creation_ms = tpcd_creation_now();
-    tpcd_heartbeats heartbeats = {0};
-    send_outcome outcome = tpcd_heartbeats_by_link(&heartbeats, frame)
-                               ? send_heartbeats(self, &identity, &heartbeats)
-                               : SEND_NO_MEMORY;
-    free(heartbeats.at);
+    uint32_t kinds = tpcd_frame_holds(frame);
+    bool has_groups = kinds && !(kinds & TPCD_HOLDS_PAGES) && sending_form_is_dpl(self->form);
+    send_outcome outcome = (has_groups ? send_groups : send_pages)(self, &identity, frame);
     self->frames += outcome == SEND_DONE;
     return outcome != SEND_NO_MEMORY;
 }
@@ -85,7 +105,7 @@ bool publisher_send_parts(publisher *self, const tpcd_spans *parts)
 
 bool publisher_end_run(publisher *self)
 {
-    if (self->form != SEND_AS_SEQUENCE && self->form != SEND_AS_PAIRS)
+    if (!sending_form_is_dpl(self->form))
         return true;
     tpcd_outgoing message = {0};
     tpcd_outgoing_end_of_run(&message);

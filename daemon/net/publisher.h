@@ -7,6 +7,9 @@
 
 typedef enum { SEND_AS_SEQUENCE, SEND_AS_PAIRS, SEND_AS_READOUT, SEND_AS_BARE_PAGES } sending_form;
 
+/* The other forms carry only pages, and have no end of stream. */
+bool sending_form_is_dpl(sending_form form);
+
 /* Open the socket, set `form` and `stop`, and leave the rest zero. Payloads must outlive the context. */
 typedef struct {
     net_socket socket;

@@ -1,7 +1,11 @@
 #include "service/assembly.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+
+/* How long a frame waits for a group that may follow. */
+#define DOUBT_SECONDS 0.25
 
 static uint32_t input_count(const assembly *self)
 {
@@ -15,10 +19,38 @@ static uint32_t all_inputs(const assembly *self)
     return (uint32_t)((UINT64_C(1) << input_count(self)) - 1);
 }
 
-/* ZeroMQ does not say who sent a message, so senders are told apart only if each has a socket. */
 static bool knows_senders(const assembly *self)
 {
-    return settings_senders(self->open.configured) == input_count(self);
+    return settings_know_senders(self->open.configured);
+}
+
+static void close_with_all_senders(assembly *self, open_frame *frame)
+{
+    for (uint32_t i = 0; i < input_count(self); i++)
+        self->senders[i].owes_ends = 0; /* all have reached this run */
+    open_frames_close(&self->open, frame);
+}
+
+/* Closes the frames before `end`, or all with NULL, that have their groups though not every sender has ended
+ * its share. None overtakes a frame that is only waiting out its doubt. */
+static void close_gathered(assembly *self, const open_frame *end)
+{
+    open_frames *open = &self->open;
+    uint32_t senders = settings_senders(open->configured);
+    double doubt = fmin(DOUBT_SECONDS, open->configured->frame_timeout / 2);
+    for (size_t i = 0; i < open->frames.count && open->frames.at[i] != end;) {
+        open_frame *frame = open->frames.at[i];
+        bool has_senders = frame->heard_messages > 0 &&
+                           frame->finished_shares + open_frames_heard_senders(open, frame) >= senders;
+        gathering_state state =
+            has_senders ? gathering_judge(&frame->groups, &open->habits, senders) : GATHERING_LACKS;
+        if (state == GATHERING_MAY_LACK && frame->waited < doubt)
+            return;
+        if (state == GATHERING_LACKS)
+            i++;
+        else
+            close_with_all_senders(self, frame);
+    }
 }
 
 /* Returns whether that closed the frame. */
@@ -30,9 +62,7 @@ static bool finish_share(assembly *self, open_frame *frame, uint32_t input, bool
     frame->ended_shares += sender_said_so;
     if (++frame->finished_shares < settings_senders(self->open.configured))
         return false;
-    for (uint32_t i = 0; i < input_count(self); i++)
-        self->senders[i].owes_ends = 0; /* all have reached this run */
-    open_frames_close(&self->open, frame);
+    close_with_all_senders(self, frame);
     return true;
 }
 
@@ -77,6 +107,12 @@ static void begin_run(assembly *self, const tpcd_frame_identity *first, uint32_t
     self->bare.has_origin = false;
 }
 
+/* From a sender that sends them on their own, perhaps after the data. */
+static bool is_mere_announcement(const assembly *self, const tpcd_incoming *content)
+{
+    return self->open.habits.announces_apart && content->page_payloads == 0 && content->groups.count == 0;
+}
+
 /* NULL if the message has been dropped. */
 static open_frame *open_frame_for(assembly *self, const arrival *message, bool after_silence)
 {
@@ -85,7 +121,8 @@ static open_frame *open_frame_for(assembly *self, const arrival *message, bool a
     frame_verdict verdict =
         run_judge(&open->run, identity, (run_circumstances){after_silence, open->frames.count > 0});
     if (verdict == FRAME_IS_LATE || (self->previous_run_lingers > 0 && identity->run == self->previous_run)) {
-        drop_message(self, message, MESSAGES_LATE, PAGES_LATE, "it came after the frame was closed");
+        if (!is_mere_announcement(self, &message->content))
+            drop_message(self, message, MESSAGES_LATE, PAGES_LATE, "it came after the frame was closed");
         return NULL;
     }
     if (verdict == FRAME_BEGINS_RUN)
@@ -116,6 +153,30 @@ static bool agree_on_orbits(open_frame *frame, const tpcd_incoming *content)
     return true;
 }
 
+/* False if the message is a repeat. */
+static bool admit(assembly *self, open_frame *frame, arrival *message)
+{
+    const tpcd_incoming *content = &message->content;
+    if (!open_frames_admit_groups(&self->open, frame, message) && content->pages == 0)
+        return false;
+    return open_frames_admit(&self->open, frame, message, content->heartbeats.at, content->heartbeats.count);
+}
+
+/* Returns whether that closed the frame. */
+static bool end_share_if_last(assembly *self, open_frame *frame, const arrival *message)
+{
+    const tpcd_incoming *content = &message->content;
+    bool is_dpl = content->kind == TPCD_MESSAGE_DPL;
+    if (is_dpl ? habits_end_share(&self->open.habits, self->open.configured, content)
+               : content->last_of_frame)
+        return finish_share(self, frame, message->input, true);
+    if (is_dpl && !is_mere_announcement(self, content)) {
+        frame->heard_inputs |= 1u << message->input;
+        frame->heard_messages++;
+    }
+    return false;
+}
+
 static void take_share(assembly *self, arrival *message, bool after_silence)
 {
     open_frames *open = &self->open;
@@ -128,6 +189,8 @@ static void take_share(assembly *self, arrival *message, bool after_silence)
         return;
     }
     frame = frame ? frame : open_frame_for(self, message, after_silence);
+    if (content->identity.run == open->run.number) /* from a late message too */
+        habits_learn(&open->habits, open->configured, content);
     if (!frame)
         return;
     if (knows_senders(self))
@@ -136,10 +199,11 @@ static void take_share(assembly *self, arrival *message, bool after_silence)
         finish_earlier_shares(self, message->input, content->identity.id);
         self->senders[message->input].flags_ends |= content->last_of_frame;
     }
-    bool is_news = open_frames_admit(open, frame, message, content->heartbeats.at, content->heartbeats.count);
-    bool is_closed = is_news && content->last_of_frame && finish_share(self, frame, message->input, true);
+    close_gathered(self, frame); /* what was just learnt may let earlier frames go first */
+    bool is_closed = admit(self, frame, message) && end_share_if_last(self, frame, message);
     if (!is_closed && frame->message_bytes > open->configured->limits.message_bytes)
         open_frames_close(open, frame);
+    close_gathered(self, NULL);
 }
 
 static void take_end_of_run(assembly *self, uint32_t input)
@@ -197,6 +261,7 @@ void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is
         self->open.books->counts[FRAMES_TIMED_OUT]++;
         open_frames_close(&self->open, frame);
     }
+    close_gathered(self, NULL);
     bare_pages_close_passed(&self->bare, &self->open);
 }
 

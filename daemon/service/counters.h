@@ -12,15 +12,27 @@
     X(REFUSED_TOO_LARGE, "messages.refused.too_large",                                                       \
       "Past `limits.message_bytes` or `limits.message_parts`.")                                              \
     X(REFUSED_NO_MEMORY, "messages.refused.no_memory", "Memory ran out while reading them.")                 \
-    X(MESSAGES_LATE, "messages.late", "With pages of a frame that was already closed.")                      \
-    X(MESSAGES_REPEATED, "messages.repeated", "With an endpoint and orbit that their frame already had.")    \
+    X(MESSAGES_LATE, "messages.late", "With data of a frame that was already closed.")                       \
+    X(MESSAGES_REPEATED, "messages.repeated",                                                                \
+      "With an endpoint and orbit, or a payload, that their frame already had.")                             \
     X(MESSAGES_MISMATCHED, "messages.mismatched", "With other orbits than their frame's earlier messages.")  \
-    X(PAYLOADS_SKIPPED, "payloads.skipped", "Of other detectors, or not raw data. No error.")                \
+    X(PAYLOADS_OF_PAGES, "payloads.received.pages",                                                          \
+      "Of `TPC/RAWDATA`, and parts of readout's or bare messages.")                                          \
+    X(PAYLOADS_OF_DIGITS, "payloads.received.digits", "Of `TPC/DIGITS`, empty ones included.")               \
+    X(PAYLOADS_OF_CLUSTERS, "payloads.received.clusters", "Of `TPC/CLUSTERNATIVE`.")                         \
+    X(PAYLOADS_COMPRESSED, "payloads.received.compressed", "Of `TPC/COMPCLUSTERSFLAT`.")                     \
+    X(PAYLOADS_OF_TRIGGERS, "payloads.received.triggers", "Of `TPC/TRIGGERWORDS`.")                          \
+    X(PAYLOADS_SUPERSEDED, "payloads.superseded", "Left out, as their frame had rawer data. No error.")      \
+    X(PAYLOADS_REPEATED, "payloads.repeated",                                                                \
+      "With a sector, or compressed clusters, that their frame already had.")                                \
+    X(PAYLOADS_SKIPPED, "payloads.skipped",                                                                  \
+      "Of other detectors, or of a kind that tpcd does not take. No error.")                                 \
     X(PAYLOADS_MISLABELLED, "payloads.mislabelled",                                                          \
       "TPC data under another frame's identity than their message's.")                                       \
     X(BYTES_RECEIVED, "bytes.received", "In all messages read.")                                             \
     X(BYTES_REFUSED, "bytes.refused", "In refused messages.")                                                \
-    X(BYTES_UNREADABLE, "bytes.unreadable", "Of payloads that could not be cut into pages.")                 \
+    X(BYTES_UNREADABLE, "bytes.unreadable",                                                                  \
+      "Of payloads that could not be cut into pages, digits or trigger words.")                              \
     X(BYTES_PUBLISHED, "bytes.published", "Of products handed to ZeroMQ.")                                   \
     X(PAGES_RECEIVED, "pages.received", "Whole pages in the payloads that were taken.")                      \
     X(PAGES_DECODED, "pages.decoded",                                                                        \
@@ -42,15 +54,28 @@
       "No consumer took them, with `output.when_full: drop`.")                                               \
     X(DROPPED_STRAY, "frames.dropped.stray", "A single bare page, which is rejected as a `time` fault.")     \
     X(DROPPED_TOO_LARGE, "frames.dropped.too_large", "Their products were past `limits.output_bytes`.")      \
+    X(DROPPED_BAD_INPUT, "frames.dropped.bad_input",                                                         \
+      "Their clusters, compressed or not, failed a check, which the log names.")                             \
+    X(DROPPED_TOO_MANY_PAIRS, "frames.dropped.too_many_pairs",                                               \
+      "Seeding them was past `limits.seeding_pairs`.")                                                       \
     X(DROPPED_NO_MEMORY, "frames.dropped.no_memory", "Memory ran out.")                                      \
     X(DROPPED_ENGINE_FAILED, "frames.dropped.engine_failed", "In flight when the engine failed for good.")   \
     X(DROPPED_SHUTDOWN, "frames.dropped.shutdown", "Still in flight after `limits.drain_time`.")             \
     X(FRAMES_INCOMPLETE, "frames.incomplete",                                                                \
-      "Processed without a sender's end, an expected endpoint, pages or clusters.")                          \
+      "Processed without a sender's end, an expected endpoint or group, pages or clusters.")                 \
     X(FRAMES_TIMED_OUT, "frames.timed_out", "Closed by `frame.timeout`.")                                    \
     X(DIGITS, "digits", "Samples that reached the cluster finder.")                                          \
-    X(CLUSTERS, "clusters", "Clusters found.")                                                               \
+    X(CLUSTERS, "clusters", "Clusters found, received or decompressed.")                                     \
     X(CLUSTERS_LOST, "clusters_lost", "Cut off by `limits.clusters_per_row`.")                               \
+    X(CLUSTERS_STOPPED, "clusters_stopped", "Lost on tracks that the track model could not follow.")         \
+    X(CLUSTERS_CUT, "clusters_cut", "Dropped by `decompression.time_cut`. No error.")                        \
+    X(STARTS, "starts", "Start hits found.")                                                                 \
+    X(COMPRESSED_TRACKS, "compression.tracks", "Chains of links stored as tracks.")                          \
+    X(COMPRESSED_ATTACHED, "compression.attached", "The clusters on those tracks.")                          \
+    X(ENTROPY_BITS, "compression.entropy_bits",                                                              \
+      "The entropy of the arrays written. Divide by `clusters` for bits a cluster.")                         \
+    X(UNATTACHED_ENTROPY_BITS, "compression.unattached_entropy_bits",                                        \
+      "The same, had no tracks been stored.")                                                                \
     X(NOISY_PADS, "noisy_pads", "Pads found noisy, summed over frames.")                                     \
     X(RUNS_STARTED, "runs.started", "Runs of which anything arrived.")                                       \
     X(RUNS_ENDED, "runs.ended", "Of those, the ones that have ended.")                                       \

@@ -160,6 +160,10 @@ static void count_accepted(inlet *self, const arrival *parsed)
     counts[MESSAGES_RECEIVED]++;
     counts[BYTES_RECEIVED] += parsed->message.bytes;
     counts[PAGES_RECEIVED] += content->pages;
+    static_assert(PAYLOADS_OF_TRIGGERS - PAYLOADS_OF_PAGES == TPCD_DATA_TRIGGERS, "a counter for each kind");
+    counts[PAYLOADS_OF_PAGES] += content->page_payloads;
+    for (size_t i = 0; i < content->groups.count; i++)
+        counts[PAYLOADS_OF_PAGES + content->groups.at[i].kind]++;
     counts[PAYLOADS_SKIPPED] += content->payloads_skipped;
     if (content->payloads_mislabelled > 0)
         ledger_warn(self->books, PAYLOADS_MISLABELLED, content->payloads_mislabelled,

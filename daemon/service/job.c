@@ -3,8 +3,16 @@
 #include <stdlib.h>
 
 /* For each byte of dense pages of Pb-Pb, rounded up. */
-#define CLUSTER_BYTES 0.6
+#define CLUSTERS_IN_PAGE_BYTE 0.05
 #define DIGIT_BYTES 5.5
+
+enum {
+    DIGITS_TO_CLUSTER = 5,
+    /* For each cluster, what a step holds at its peak besides the clusters themselves. */
+    DECOMPRESSION_BYTES = 16,
+    SEEDING_BYTES = 16,
+    COMPRESSION_BYTES = 36,
+};
 
 job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t source)
 {
@@ -17,31 +25,80 @@ job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t sour
     return self;
 }
 
-bool job_add_pages(job *self, arrival *holder, const tpcd_heartbeat *heartbeat)
+static bool keep(job *self, arrival *holder)
 {
-    if (self->arrivals.count == 0 || self->arrivals.at[self->arrivals.count - 1] != holder) {
-        if (!TPCD_APPEND(&self->arrivals, holder)) /* NOLINT(bugprone-sizeof-expression): of pointers */
-            return false;
-        arrival_retain(holder);
-    }
-    if (!tpcd_frame_add_pages(&self->frame, heartbeat->payload.span, heartbeat->payload.mixed_detectors))
+    if (self->arrivals.count > 0 && self->arrivals.at[self->arrivals.count - 1] == holder)
+        return true;
+    if (!TPCD_APPEND(&self->arrivals, holder)) /* NOLINT(bugprone-sizeof-expression): of pointers */
         return false;
-    self->input_bytes += heartbeat->payload.span.size;
+    arrival_retain(holder);
     return true;
 }
 
-uint64_t job_expected_output(uint64_t input_bytes, uint32_t products)
+bool job_add_pages(job *self, arrival *holder, const tpcd_heartbeat *heartbeat)
 {
-    double factor =
-        (products & TPCD_WANT_CLUSTERS ? CLUSTER_BYTES : 0) + (products & TPCD_WANT_DIGITS ? DIGIT_BYTES : 0);
-    return (uint64_t)(factor * (double)input_bytes);
+    const tpcd_payload *payload = &heartbeat->payload;
+    if (!keep(self, holder) || !tpcd_frame_add_pages(&self->frame, payload->span, payload->mixed_detectors))
+        return false;
+    self->input_bytes[TPCD_DATA_PAGES] += payload->span.size;
+    return true;
 }
 
-void job_reserve_output(job *self, uint32_t products)
+bool job_add_group(job *self, arrival *holder, const tpcd_group *group)
 {
-    self->held_bytes = sizeof(tpcd_result) + job_expected_output(self->input_bytes, products);
-    self->stage->closed_jobs++;
-    backstage_hold(self->stage, self->held_bytes);
+    if (!keep(self, holder) || !tpcd_frame_add_group(&self->frame, group))
+        return false;
+    self->input_bytes[group->kind] += group->payload.size;
+    self->claimed_clusters[group->kind] += group->clusters;
+    return true;
+}
+
+static uint64_t bytes_for_each_cluster(tpcd_data_kind source, const tpcd_request *request)
+{
+    bool compresses = request->products & TPCD_WANT_COMPRESSED;
+    bool seeds = request->products & TPCD_WANT_STARTS || (compresses && request->compression.uses_tracks);
+    bool makes_clusters =
+        request->products & TPCD_WANT_CLUSTERS || ((compresses || seeds) && source != TPCD_DATA_CLUSTERS);
+    bool decompresses = makes_clusters && source == TPCD_DATA_COMPRESSED;
+    return makes_clusters * sizeof(tpcd_cluster) + decompresses * DECOMPRESSION_BYTES +
+           seeds * SEEDING_BYTES + compresses * COMPRESSION_BYTES;
+}
+
+uint64_t job_expected_output(uint64_t page_bytes, const tpcd_request *request)
+{
+    double factor = CLUSTERS_IN_PAGE_BYTE * (double)bytes_for_each_cluster(TPCD_DATA_PAGES, request) +
+                    (request->products & TPCD_WANT_DIGITS ? DIGIT_BYTES : 0);
+    return (uint64_t)(factor * (double)page_bytes);
+}
+
+static uint64_t expected_for_data(const job *self, const tpcd_request *request)
+{
+    uint32_t kinds = tpcd_frame_holds(&self->frame);
+    tpcd_data_kind source = kinds ? tpcd_lowest_bit(kinds) : TPCD_DATA_PAGES;
+    uint64_t bytes = self->input_bytes[source], each = bytes_for_each_cluster(source, request);
+    if (source == TPCD_DATA_PAGES)
+        return job_expected_output(bytes, request);
+    if (source != TPCD_DATA_DIGITS)
+        return self->claimed_clusters[source] * each;
+    return bytes / sizeof(tpcd_digit) / DIGITS_TO_CLUSTER * each +
+           (request->products & TPCD_WANT_DIGITS ? bytes : 0);
+}
+
+uint64_t job_expected_bytes(const job *self, const tpcd_request *request)
+{
+    uint64_t tables = request->per_sector ? TPCD_SECTORS : 1;
+    return tables * TPCD_COUNT_TABLE_BYTES + self->input_bytes[TPCD_DATA_TRIGGERS] +
+           expected_for_data(self, request);
+}
+
+void job_reserve(job *self, uint64_t bytes)
+{
+    if (self->held_bytes == 0) {
+        self->stage->closed_jobs++;
+        bytes += sizeof(tpcd_result);
+    }
+    self->held_bytes += bytes;
+    backstage_hold(self->stage, bytes);
 }
 
 static void release_input(job *self)

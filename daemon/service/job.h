@@ -9,7 +9,8 @@ typedef enum { JOB_WAITING, JOB_SUBMITTED, JOB_READY } job_progress;
 typedef struct job {
     tpcd_frame frame;
     int32_t source;
-    uint64_t pages, input_bytes;
+    uint64_t pages;
+    uint64_t input_bytes[TPCD_DATA_KINDS], claimed_clusters[TPCD_DATA_KINDS];
     frame_lack lack;
 
     struct job *next; /* in the pipeline */
@@ -29,11 +30,15 @@ typedef struct job {
 /* NULL if memory ran out. */
 job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t source);
 
-/* Keeps the message that holds the pages. False if memory ran out. */
+/* Both keep the message that holds the bytes. False if memory ran out. */
 bool job_add_pages(job *self, arrival *holder, const tpcd_heartbeat *heartbeat);
+bool job_add_group(job *self, arrival *holder, const tpcd_group *group);
 
-/* Sets aside room in flight for the products. */
-void job_reserve_output(job *self, uint32_t products);
+/* The bytes that the products of its rawest data, and the steps towards them, can be expected to take. */
+uint64_t job_expected_bytes(const job *self, const tpcd_request *request);
+
+/* Sets aside room in flight. The first call marks the job as closed. */
+void job_reserve(job *self, uint64_t bytes);
 
 /* The processor's callback: lets go of the input, and wakes the loop. */
 void job_finish(void *context, tpcd_result *result);
@@ -44,5 +49,5 @@ net_lender job_lender(job *self);
 /* Safe from any thread. The job is freed backstage. */
 void job_release(job **self);
 
-/* The bytes of products that so many bytes of pages can be expected to give. */
-uint64_t job_expected_output(uint64_t input_bytes, uint32_t products);
+/* The part of that which grows with the data, for so many bytes of pages. */
+uint64_t job_expected_output(uint64_t page_bytes, const tpcd_request *request);

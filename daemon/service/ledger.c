@@ -7,6 +7,7 @@
 #include "wire/heartbeat.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdarg.h>
 
 #define QUIET_SECONDS 10.0
@@ -68,6 +69,29 @@ void ledger_release_lines(ledger *self, bool all)
     }
 }
 
+static void describe_missing_groups(const frame_lack *lack, text *out)
+{
+    if (lack->kinds) {
+        text_separate(out, "; ");
+        text_add(out, "no %s", lack->kinds & TPCD_HOLDS_ANY_SOURCE ? "TPC data" : "trigger words");
+    }
+    if (lack->sectors) {
+        text_separate(out, "; ");
+        text_add(out, "nothing for sector %d", __builtin_ctzll(lack->sectors));
+    }
+    if (lack->sectors & (lack->sectors - 1))
+        text_add(out, " and %d more", __builtin_popcountll(lack->sectors) - 1);
+}
+
+static const char *describe_loss(const tpcd_tally *tally)
+{
+    if (tally->clusters_lost > 0)
+        return "rows reached limits.clusters_per_row";
+    if (tally->clusters_stopped > 0)
+        return "the track model could not follow some tracks to their end";
+    return tally->pages > 0 ? "pages were lost" : "some bytes could not be read";
+}
+
 static void describe_lack(const frame_lack *lack, const tpcd_tally *tally, text *out)
 {
     if (lack->senders > 0)
@@ -81,16 +105,17 @@ static void describe_lack(const frame_lack *lack, const tpcd_tally *tally, text 
     }
     if (lack->stream_count > NAMED_STREAMS)
         text_add(out, " and %u more", lack->stream_count - NAMED_STREAMS);
+    describe_missing_groups(lack, out);
     if (totals_show_loss(tally)) {
         text_separate(out, "; ");
-        text_add(out, "%s",
-                 tally->clusters_lost ? "rows reached limits.clusters_per_row" : "pages were lost");
+        text_add(out, "%s", describe_loss(tally));
     }
 }
 
-void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_tally *tally,
+void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_result *result,
                         const frame_lack *lack)
 {
+    const tpcd_tally *tally = &result->tally;
     totals_add(&self->totals, tally);
     self->counts[PAGES_DECODED] += tally->pages_decoded;
     self->counts[PAGES_SKIPPED] += tally->pages_skipped;
@@ -100,7 +125,14 @@ void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tp
     self->counts[DIGITS] += tally->samples;
     self->counts[CLUSTERS] += tally->clusters;
     self->counts[CLUSTERS_LOST] += tally->clusters_lost;
+    self->counts[CLUSTERS_STOPPED] += tally->clusters_stopped;
+    self->counts[CLUSTERS_CUT] += tally->clusters_cut;
+    self->counts[STARTS] += tally->starts;
     self->counts[NOISY_PADS] += tally->noisy_pads;
+    self->counts[COMPRESSED_TRACKS] += result->compression.tracks;
+    self->counts[COMPRESSED_ATTACHED] += result->compression.attached;
+    self->counts[ENTROPY_BITS] += (uint64_t)llround(result->compression.entropy_bits);
+    self->counts[UNATTACHED_ENTROPY_BITS] += (uint64_t)llround(result->compression.unattached_entropy_bits);
 
     for (tpcd_fault fault = 0; fault < TPCD_FAULTS; fault++) {
         if (tally->faults[fault] == 0 || !may_log(&self->throttles[COUNTERS + fault]))
@@ -109,7 +141,8 @@ void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tp
         totals_describe_fault(tally, fault, &line);
         log_warning("frame %" PRIu64 ": %s", frame->id, line.chars);
     }
-    if (lack->senders > 0 || lack->stream_count > 0 || totals_show_loss(tally)) {
+    if (lack->senders > 0 || lack->stream_count > 0 || lack->kinds || lack->sectors ||
+        totals_show_loss(tally)) {
         text line = {0};
         describe_lack(lack, tally, &line);
         ledger_warn(self, FRAMES_INCOMPLETE, 1, "frame %" PRIu64 " is incomplete: %s", frame->id, line.chars);
@@ -145,12 +178,17 @@ static json_t *identity_to_json(const tpcd_frame_identity *frame)
 
 static json_t *last_incomplete_to_json(const ledger *self)
 {
-    json_t *frame = identity_to_json(&self->last_incomplete), *endpoints = json_array();
+    json_t *frame = identity_to_json(&self->last_incomplete), *endpoints = json_array(),
+           *sectors = json_array();
+    for (int sector = 0; sector < TPCD_SECTORS; sector++)
+        if (self->last_lack.sectors >> sector & 1)
+            json_array_append_new(sectors, json_integer(sector));
     for (int stream = 0; stream < TPCD_STREAMS; stream++)
         if (self->last_lack.streams[stream])
             json_array_append_new(endpoints, json_pack("{sisi}", "cru", stream / 2, "endpoint", stream % 2));
     json_object_set_new(frame, "missing_senders", json_of_count(self->last_lack.senders));
     json_object_set_new(frame, "missing_endpoints", endpoints);
+    json_object_set_new(frame, "missing_sectors", sectors);
     return frame;
 }
 

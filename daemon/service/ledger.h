@@ -2,8 +2,8 @@
  * thread uses it. */
 #pragma once
 
+#include "engine/result.h"
 #include "frame/frame.h"
-#include "frame/tally.h"
 #include "service/counters.h"
 
 #include <jansson.h>
@@ -16,6 +16,8 @@ typedef struct {
 /* What a frame lacked when it was closed. */
 typedef struct {
     uint32_t senders; /* that had not ended their share */
+    uint32_t kinds;   /* of data that were waited for: any source of clusters, or trigger words */
+    uint64_t sectors; /* of digits or clusters, a bit for each */
     uint32_t stream_count;
     bool streams[TPCD_STREAMS];
 } frame_lack;
@@ -37,7 +39,7 @@ void ledger_warn(ledger *self, counter reason, uint64_t amount, const char *form
 void ledger_note(ledger *self, counter reason, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* Enters a frame that has been processed. */
-void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_tally *tally,
+void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_result *result,
                         const frame_lack *lack);
 
 /* Enters a fault found outside any frame, which rejects `pages` pages, or with 0 the rest of a buffer. */

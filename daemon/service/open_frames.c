@@ -85,12 +85,21 @@ static void hold_pages(open_frames *self, open_frame *frame, arrival *holder, co
     self->books->counts[PAGES_HELD] += heartbeat->pages;
 }
 
+static void warn_of_repeats(open_frames *self, const open_frame *frame, arrival *holder, const char *what)
+{
+    if (!holder->has_repeats)
+        ledger_warn(self->books, MESSAGES_REPEATED, 1, "frame %" PRIu64 ": dropped %s that came twice",
+                    frame->work->frame.identity.id, what);
+    holder->has_repeats = true;
+}
+
 bool open_frames_admit(open_frames *self, open_frame *frame, arrival *holder,
                        const tpcd_heartbeat *heartbeats, size_t count)
 {
     uint64_t repeated_pages = 0;
     size_t holders = frame->work->arrivals.count;
     bool has_news = false;
+    frame->groups.has_pages |= holder->content.page_payloads > 0;
     for (const tpcd_heartbeat *heartbeat = heartbeats; heartbeat < heartbeats + count; heartbeat++) {
         if (is_repeat(frame, holder, heartbeat)) {
             repeated_pages += heartbeat->pages;
@@ -105,21 +114,63 @@ bool open_frames_admit(open_frames *self, open_frame *frame, arrival *holder,
     if (frame->work->arrivals.count > holders)
         frame->message_bytes += holder->held_bytes;
     self->books->counts[PAGES_REPEATED] += repeated_pages;
-    if (repeated_pages > 0 && !holder->has_repeats) {
-        holder->has_repeats = true;
-        ledger_warn(self->books, MESSAGES_REPEATED, 1, "frame %" PRIu64 ": dropped pages that came twice",
-                    frame->work->frame.identity.id);
-    }
+    if (repeated_pages > 0)
+        warn_of_repeats(self, frame, holder, "pages");
     if (repeated_pages > 0 && !has_news)
         return false;
     frame->waited = 0;
     return true;
 }
 
+/* A message that brings a sector again, and no new one, is a repeat as a whole. */
+static bool is_repeated_message(const open_frame *frame, const tpcd_groups *groups)
+{
+    bool has_repeats = false, has_news = false;
+    for (const tpcd_group *group = groups->at; group < groups->at + groups->count; group++) {
+        has_repeats |= gathering_has(&frame->groups, group);
+        has_news |= group->filled && !gathering_has(&frame->groups, group);
+    }
+    return has_repeats && !has_news;
+}
+
+bool open_frames_admit_groups(open_frames *self, open_frame *frame, arrival *holder)
+{
+    const tpcd_groups *groups = &holder->content.groups;
+    if (groups->count == 0)
+        return true;
+    /* A sector that one message has twice is the processor's to judge. */
+    const gathering before = frame->groups;
+    bool is_news = !is_repeated_message(frame, groups);
+    size_t holders = frame->work->arrivals.count;
+    for (const tpcd_group *group = groups->at; group < groups->at + groups->count; group++) {
+        if (gathering_has(&before, group)) {
+            self->books->counts[PAYLOADS_REPEATED]++;
+            warn_of_repeats(self, frame, holder, tpcd_data_words(group->kind));
+        } else if (is_news) {
+            gathering_note(&frame->groups, group);
+            frame->lacks_memory |= !frame->is_shed && !job_add_group(frame->work, holder, group);
+        }
+    }
+    if (frame->work->arrivals.count > holders)
+        frame->message_bytes += holder->held_bytes;
+    return is_news;
+}
+
+uint32_t open_frames_heard_senders(const open_frames *self, const open_frame *frame)
+{
+    return settings_know_senders(self->configured)
+               ? (uint32_t)__builtin_popcount(frame->heard_inputs & ~frame->finished_inputs)
+               : frame->heard_messages;
+}
+
 static void find_lack(const open_frames *self, const open_frame *frame, frame_lack *lack)
 {
     uint32_t senders = settings_senders(self->configured);
-    lack->senders = frame->is_bare ? 0 : senders - TPCD_MIN(senders, frame->ended_shares);
+    uint32_t present = frame->ended_shares + open_frames_heard_senders(self, frame);
+    lack->senders = frame->is_bare ? 0 : senders - TPCD_MIN(senders, present);
+    gathering_find_lack(&frame->groups, &self->habits, lack);
+    if (frame->groups.kinds && frame->work->pages == 0)
+        return; /* only pages have endpoints */
     for (size_t stream = 0; stream < TPCD_STREAMS; stream++) {
         lack->streams[stream] = self->is_expected[stream] && !frame->has_stream[stream];
         lack->stream_count += lack->streams[stream];
@@ -141,6 +192,14 @@ static bool drop_if_stray(open_frames *self, open_frame *frame)
     return true;
 }
 
+static void pass_on(open_frames *self, job *work)
+{
+    const tpcd_framing framing = settings_framing(self->configured);
+    self->books->counts[PAYLOADS_SUPERSEDED] += tpcd_frame_keep_rawest(&work->frame, TPCD_HOLDS_ANY_SOURCE);
+    tpcd_frame_settle_orbits(&work->frame, &framing);
+    pipeline_add(self->next, work);
+}
+
 void open_frames_close(open_frames *self, open_frame *frame)
 {
     size_t place = 0;
@@ -153,12 +212,16 @@ void open_frames_close(open_frames *self, open_frame *frame)
         job *work = frame->work;
         find_lack(self, frame, &work->lack);
         run_note_closed(&self->run, &work->frame.identity,
-                        work->lack.senders > 0 && settings_senders(self->configured) > 1);
+                        (work->lack.senders > 0 && settings_senders(self->configured) > 1) ||
+                            work->lack.kinds || work->lack.sectors);
         self->has_closed_frame = true;
+        habits_note_closed_frame(&self->habits);
         if (frame->is_shed)
             pipeline_drop(self->books, &work, DROPPED_INPUT_FULL, "too much is in flight");
+        else if (frame->lacks_memory)
+            pipeline_drop(self->books, &work, DROPPED_NO_MEMORY, "out of memory");
         else
-            pipeline_add(self->next, work);
+            pass_on(self, work);
     }
     free(frame);
 }
@@ -187,6 +250,7 @@ void open_frames_begin_run(open_frames *self, const tpcd_frame_identity *first)
     ledger_note(self->books, RUNS_STARTED, "run %u begins with frame %" PRIu64 " at orbit %u", first->run,
                 first->id, first->first_orbit);
     self->has_closed_frame = false;
+    self->habits = habits_at_first(self->configured);
     self->expected_streams = 2 * self->configured->crus.count;
     for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
         self->is_expected[stream] = self->configured->crus.has[stream / 2];

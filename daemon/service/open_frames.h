@@ -1,17 +1,21 @@
 /* The frames that are still taking messages, and the run that they belong to. */
 #pragma once
 
+#include "service/gathering.h"
 #include "service/pipeline.h"
 #include "service/run.h"
 
 typedef struct {
     job *work;
     bool is_bare;
-    bool is_shed; /* its pages are only counted, and it ends as a drop */
+    bool is_shed;      /* its pages are only counted, and it ends as a drop */
+    bool lacks_memory; /* for one of its groups, so that it ends as a drop too */
     bool first_orbit_is_guess;
-    uint32_t finished_inputs; /* a bit for each that has no more to give */
-    uint32_t ended_shares;    /* of which the sender said so */
-    uint32_t finished_shares; /* those, and the ones that the sender has moved on from */
+    uint32_t finished_inputs;              /* a bit for each that has no more to give */
+    uint32_t ended_shares;                 /* of which the sender said so */
+    uint32_t finished_shares;              /* those, and the ones that the sender has moved on from */
+    uint32_t heard_inputs, heard_messages; /* that brought a share, or a piece of one, without ending it */
+    gathering groups;
     uint64_t message_bytes;
     double waited; /* since its last message, while its senders were being read */
     bool has_stream[TPCD_STREAMS];
@@ -26,6 +30,7 @@ typedef struct {
 
     TPCD_ARRAY(open_frame *) frames; /* oldest first */
     run_state run;
+    sending_habits habits;
     uint32_t opened_when_full; /* a bit for each input that has run ahead of the limits */
     bool has_closed_frame;     /* in this run, so the streams seen are probably all there are */
     bool is_expected[TPCD_STREAMS];
@@ -42,6 +47,12 @@ open_frame *open_frames_add(open_frames *self, const tpcd_frame_identity *identi
  */
 bool open_frames_admit(open_frames *self, open_frame *frame, arrival *holder,
                        const tpcd_heartbeat *heartbeats, size_t count);
+
+/* The same for the message's other groups. */
+bool open_frames_admit_groups(open_frames *self, open_frame *frame, arrival *holder);
+
+/* The senders that have brought something without ending their share. */
+uint32_t open_frames_heard_senders(const open_frames *self, const open_frame *frame);
 
 /* Hands the frame to the pipeline, with what it lacks, or drops it. */
 void open_frames_close(open_frames *self, open_frame *frame);

@@ -1,6 +1,7 @@
 #include "service/pipeline.h"
 
 #include "base/clock.h"
+#include "report/totals.h"
 
 #include <inttypes.h>
 
@@ -10,9 +11,28 @@
 /* A submitted frame cannot be called back, so no more are than keep the workers busy. */
 enum { LEAST_SUBMITTED = 4 };
 
+/* Room for the products of pages was kept when they were read. Other data can give many times their size,
+ * which is not known until they are parsed, so their frames wait for room instead. */
+static bool is_foreseen(const job *frame)
+{
+    return tpcd_frame_holds(&frame->frame) & TPCD_HOLDS_PAGES;
+}
+
+static bool take_room(const pipeline *self, job *next)
+{
+    if (is_foreseen(next))
+        return true;
+    uint64_t needed = job_expected_bytes(next, &self->worker->request);
+    bool is_alone = next == self->first && next->stage->closed_jobs == self->count;
+    if (!is_alone && next->stage->bytes + needed > self->configured->limits.bytes_in_flight)
+        return false;
+    job_reserve(next, needed);
+    return true;
+}
+
 void pipeline_add(pipeline *self, job *closed)
 {
-    job_reserve_output(closed, self->worker->request.products);
+    job_reserve(closed, is_foreseen(closed) ? job_expected_bytes(closed, &self->worker->request) : 0);
     *(self->first ? &self->last->next : &self->first) = closed;
     self->last = closed;
     self->count++;
@@ -52,7 +72,7 @@ static void enter(pipeline *self, job *finished)
     if (result->outcome == TPCD_DONE) {
         finished->is_entered = true;
         self->books->counts[PAGES_HELD] -= finished->pages;
-        ledger_enter_frame(self->books, &finished->frame.identity, &result->tally, &finished->lack);
+        ledger_enter_frame(self->books, &finished->frame.identity, result, &finished->lack);
     } else if (result->outcome == TPCD_ENGINE_FAILED && !self->engine_has_failed) {
         self->engine_has_failed = true;
         self->engine_failure = result->error;
@@ -71,6 +91,9 @@ static bool submit_and_enter(pipeline *self)
             moved = true;
         } else if (frame->progress == JOB_WAITING) {
             if (self->is_abandoned || self->processing >= most)
+                break;
+            self->lacks_room = !take_room(self, frame);
+            if (self->lacks_room)
                 break;
             bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame,
                                                    &self->worker->request, job_finish, frame);
@@ -97,6 +120,17 @@ static bool drop_first(pipeline *self, counter reason, const char *why)
     job *first = take_first(self);
     pipeline_drop(self->books, &first, reason, why);
     return true;
+}
+
+static bool drop_failed(pipeline *self, const tpcd_result *result)
+{
+    counter reason = result->outcome == TPCD_OUTPUT_TOO_LARGE ? DROPPED_TOO_LARGE
+                     : result->outcome == TPCD_BAD_INPUT      ? DROPPED_BAD_INPUT
+                     : result->outcome == TPCD_TOO_MANY_PAIRS ? DROPPED_TOO_MANY_PAIRS
+                                                              : DROPPED_NO_MEMORY;
+    tpcd_error why;
+    tpcd_error_set(&why, "%s%s", result->error.message, totals_setting_behind(result->outcome));
+    return drop_first(self, reason, why.message);
 }
 
 static bool publish_first(pipeline *self)
@@ -133,11 +167,7 @@ static bool dispatch_first(pipeline *self)
     const tpcd_result *result = first->result;
     if (!result)
         return drop_first(self, DROPPED_NO_MEMORY, "out of memory");
-    if (result->outcome != TPCD_DONE)
-        return drop_first(self,
-                          result->outcome == TPCD_OUTPUT_TOO_LARGE ? DROPPED_TOO_LARGE : DROPPED_NO_MEMORY,
-                          result->error.message);
-    return publish_first(self);
+    return result->outcome == TPCD_DONE ? publish_first(self) : drop_failed(self, result);
 }
 
 bool pipeline_advance(pipeline *self)

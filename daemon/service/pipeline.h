@@ -13,6 +13,7 @@ typedef struct {
 
     job *first, *last;
     uint32_t count, processing;
+    bool lacks_room;        /* in flight, for the next frame to be submitted */
     bool output_is_stalled; /* a frame was dropped for it, and none has been sent since */
     bool is_abandoned;
     counter abandoned_as;

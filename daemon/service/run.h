@@ -11,7 +11,7 @@ typedef struct {
     uint64_t id;
     uint32_t first_orbit;
     bool is_closed;
-    bool lacked_sender; /* whose share may yet come, however long the silence */
+    bool lacked_sender; /* or a group, which may yet come, however long the silence */
 } closed_frame;
 
 /* All zero is no run. */

@@ -66,8 +66,8 @@ static bool is_full(const service *self)
         return false;
     uint64_t queued =
         next * TPCD_MAX(settings_senders(configured), self->input.count) * configured->queue_length;
-    return frames_in_flight(self) >= configured->limits.frames_in_flight ||
-           held + queued + next + job_expected_output(next, self->worker->request.products) >
+    return self->frames.lacks_room || frames_in_flight(self) >= configured->limits.frames_in_flight ||
+           held + queued + next + job_expected_output(next, &self->worker->request) >
                configured->limits.bytes_in_flight;
 }
 

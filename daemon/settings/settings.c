@@ -86,3 +86,8 @@ uint32_t settings_senders(const settings *self)
 {
     return self->senders ? self->senders : self->input.addresses.count;
 }
+
+bool settings_know_senders(const settings *self)
+{
+    return settings_senders(self) == self->input.addresses.count;
+}

@@ -10,6 +10,7 @@
 typedef enum { PATTERN_PIPELINE, PATTERN_BROADCAST, PATTERN_PAIR } socket_pattern;
 typedef enum { METHOD_CONNECT, METHOD_BIND } socket_method;
 typedef enum { WHEN_FULL_WAIT, WHEN_FULL_DROP } full_policy;
+typedef enum { GROUPS_AUTO, GROUPS_TOGETHER, GROUPS_APART } group_delivery;
 
 /* One of the daemon's two data channels. */
 typedef struct {
@@ -22,6 +23,7 @@ typedef struct {
 typedef struct {
     channel_settings input;
     tpcd_wire_format input_format;
+    group_delivery groups;
     uint32_t senders; /* 0 for one at each address */
     number_set crus;  /* empty for those seen */
     uint32_t queue_length, io_threads;
@@ -63,6 +65,9 @@ bool settings_check(const settings *self, tpcd_error *error);
 
 tpcd_framing settings_framing(const settings *self);
 uint32_t settings_senders(const settings *self);
+
+/* ZeroMQ does not say who sent a message, so senders are told apart only if each has a socket. */
+bool settings_know_senders(const settings *self);
 
 json_t *settings_to_json(const settings *self);
 void settings_print_yaml(const settings *self, FILE *out);

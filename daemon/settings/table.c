@@ -21,6 +21,8 @@ static const choice formats[] = {{"auto", TPCD_FORMAT_AUTO},
                                  {"readout", TPCD_FORMAT_READOUT},
                                  {"raw", TPCD_FORMAT_RAW},
                                  {0}};
+static const choice deliveries[] = {
+    {"auto", GROUPS_AUTO}, {"together", GROUPS_TOGETHER}, {"apart", GROUPS_APART}, {0}};
 static const choice products[] = {{"clusters", TPCD_WANT_CLUSTERS}, {"triggers", TPCD_WANT_TRIGGERS},
                                   {"digits", TPCD_WANT_DIGITS},     {"compressed", TPCD_WANT_COMPRESSED},
                                   {"starts", TPCD_WANT_STARTS},     {0}};
@@ -48,6 +50,10 @@ const field settings_table[] = {
     {"input.format", AT(input_format), FIELD_CHOICE, .choices = formats, .initial = "auto",
      .help = "What the messages are: DataDistribution's DPL channel, readout's channel or bare pages. "
              "`auto` goes by each message's first part."},
+    {"input.groups", AT(groups), FIELD_CHOICE, .choices = deliveries, .initial = "auto",
+     .help =
+         "Whether a sender of digits or clusters, compressed or not, puts a frame in one message. "
+         "With `apart`, each frame waits for its data and its trigger words. `auto` learns it in each run."},
     {"input.senders", AT(senders), FIELD_NUMBER, RANGE(1, 1024), .unset = "auto", .initial = "auto",
      .help = "How many senders have a share in each frame. `auto` is one for each address."},
     {"input.crus", AT(crus), FIELD_NUMBERS, RANGE(0, TPCD_CRUS - 1), .unset = "auto", .initial = "auto",

@@ -13,6 +13,8 @@ static const struct {
     [TPCD_DATA_TRIGGERS] = {{"TPC", "TRIGGERWORDS", 0}, "trigger words"},
 };
 
+const tpcd_data_name tpcd_starts_name = {"TPC", "STARTHITS", 0}, tpcd_links_name = {"TPC", "CLUSTERLINKS", 0};
+
 tpcd_data_kind tpcd_data_kind_of(const tpcd_stack *stack)
 {
     tpcd_data_kind kind = 0;
@@ -80,7 +82,7 @@ tpcd_group tpcd_group_of(const tpcd_stack *stack, tpcd_span payload)
         group.clusters = TPCD_MIN(counted, payload.size / sizeof(tpcd_cluster));
     } else if (group.kind == TPCD_DATA_COMPRESSED) {
         const tpcd_flat_header header = header_of(payload);
-        group.clusters = (uint64_t)header.attached + header.unattached;
+        group.clusters = TPCD_MIN((uint64_t)header.attached + header.unattached, payload.size);
     } else if (group.kind == TPCD_DATA_TRIGGERS) {
         group.filled = 0; /* each sender may have its own, and a word that comes twice is kept once */
     }

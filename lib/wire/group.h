@@ -9,6 +9,9 @@ tpcd_data_kind tpcd_data_kind_of(const tpcd_stack *stack);
 
 tpcd_data_name tpcd_data_name_of(tpcd_data_kind kind, uint32_t subspec);
 
+/* Products that O2 has no name for. */
+extern const tpcd_data_name tpcd_starts_name, tpcd_links_name;
+
 /* Such as "compressed clusters". */
 const char *tpcd_data_words(tpcd_data_kind kind);
 
@@ -24,7 +27,7 @@ typedef struct {
     uint64_t sectors;  /* that it stands for, be they empty */
     uint64_t active;   /* that the frame's payloads of this kind stand for together */
     uint64_t filled;   /* that it has data of, so that no other payload may */
-    uint64_t clusters; /* that it claims to hold */
+    uint64_t clusters; /* that it claims, as far as its size can bear that out */
 } tpcd_group;
 
 typedef TPCD_ARRAY(tpcd_group) tpcd_groups;

@@ -23,6 +23,7 @@ static bool is_shmem(const tpcd_span *parts, size_t count)
 
 static void read_announcement(tpcd_span payload, tpcd_incoming *message)
 {
+    message->is_announced = true;
     if (payload.size < TPCD_ANNOUNCED_SOURCE)
         return;
     uint64_t id = tpcd_load64(payload.bytes + TPCD_ANNOUNCED_ID);
@@ -69,7 +70,6 @@ static tpcd_message_kind parse_dpl(const tpcd_span *parts, size_t count, const t
     message->identity.first_orbit = first.first_orbit;
     message->identity.creation_ms = first.creation_ms;
     message->first_orbit_is_guess = tpcd_first_orbit_is_doubtful(first.first_orbit);
-    message->last_of_frame = true;
 
     tpcd_census census = {0};
     bool fits;
@@ -80,6 +80,7 @@ static tpcd_message_kind parse_dpl(const tpcd_span *parts, size_t count, const t
     } while (fits && tpcd_dpl_next(&reader, &payload, error));
     message->identity.first_orbit = tpcd_census_settle(&census, first.first_orbit, framing);
     free(census.at);
+    message->last_of_frame = message->page_payloads > 0;
     if (!fits)
         return TPCD_MESSAGE_NO_MEMORY;
     return reader.failed ? TPCD_MESSAGE_MALFORMED : TPCD_MESSAGE_DPL;

@@ -22,7 +22,8 @@ typedef struct {
     tpcd_frame_identity identity; /* of bare pages: only the orbits, and the first orbit that they suggest */
     bool first_orbit_is_guess;
     int32_t source;     /* as FLP/DISTSUBTIMEFRAME gives it */
-    bool last_of_frame; /* from this sender */
+    bool last_of_frame; /* from this sender, as far as the message itself shows */
+    bool is_announced;  /* by FLP/DISTSUBTIMEFRAME */
     tpcd_heartbeats heartbeats;
     uint64_t pages;
     tpcd_groups groups; /* all that is not pages */

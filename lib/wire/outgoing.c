@@ -1,6 +1,8 @@
 #include "wire/outgoing.h"
 
+#include "frame/digit_runs.h"
 #include "wire/dpl.h"
+#include "wire/group.h"
 #include "wire/readout.h"
 
 #include <stdlib.h>
@@ -74,16 +76,68 @@ void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *fra
 {
     add_announcement(message, frame, source);
     if (request->products & TPCD_WANT_CLUSTERS) {
-        const tpcd_data_name name = {"TPC", "CLUSTERNATIVE", TPCD_SECTORS};
+        const tpcd_data_name name = tpcd_data_name_of(TPCD_DATA_CLUSTERS, TPCD_SECTORS);
         if (request->per_sector)
             add_by_sector(message, frame, name, result->sector_clusters);
         else
             add_product(message, frame, name, TPCD_ALL_SECTORS, result->clusters);
     }
     if (request->products & TPCD_WANT_TRIGGERS)
-        add_product(message, frame, (tpcd_data_name){"TPC", "TRIGGERWORDS", 0}, 0, result->triggers);
+        add_product(message, frame, tpcd_data_name_of(TPCD_DATA_TRIGGERS, 0), 0, result->triggers);
     if (request->products & TPCD_WANT_DIGITS)
-        add_by_sector(message, frame, (tpcd_data_name){"TPC", "DIGITS", 0}, result->digits);
+        add_by_sector(message, frame, tpcd_data_name_of(TPCD_DATA_DIGITS, 0), result->digits);
+    if (request->products & TPCD_WANT_COMPRESSED)
+        add_product(message, frame, tpcd_data_name_of(TPCD_DATA_COMPRESSED, 0), 0, result->compressed);
+    if (request->products & TPCD_WANT_STARTS) {
+        add_product(message, frame, tpcd_starts_name, 0, result->starts);
+        add_product(message, frame, tpcd_links_name, 0, result->links);
+    }
+}
+
+/* False unless each sector's lie together. */
+static bool cut_digits(const tpcd_frame *frame, tpcd_span sectors[TPCD_SECTORS])
+{
+    const tpcd_digit_runs runs = tpcd_digit_runs_of(frame);
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        sectors[sector] = runs.first[sector].span;
+    return !runs.is_scattered && runs.strays == 0;
+}
+
+static bool are_by_sector(const tpcd_spans *clusters)
+{
+    uint64_t filled, others = 0;
+    for (size_t sector = 0; clusters->count == TPCD_SECTORS && sector < TPCD_SECTORS; sector++) {
+        tpcd_count_clusters(clusters->at[sector], &filled);
+        others |= filled & ~(UINT64_C(1) << sector);
+    }
+    return clusters->count == TPCD_SECTORS && !others;
+}
+
+static void add_kind(tpcd_outgoing *message, const tpcd_frame_identity *identity, const tpcd_frame *frame,
+                     tpcd_data_kind kind)
+{
+    bool has_sectors = kind == TPCD_DATA_DIGITS || kind == TPCD_DATA_CLUSTERS;
+    const tpcd_data_name name = tpcd_data_name_of(kind, has_sectors ? TPCD_SECTORS : 0);
+    tpcd_span digits[TPCD_SECTORS];
+    if (kind == TPCD_DATA_DIGITS && cut_digits(frame, digits))
+        add_by_sector(message, identity, name, digits);
+    else if (kind == TPCD_DATA_CLUSTERS && are_by_sector(&frame->cluster_payloads))
+        add_by_sector(message, identity, name, frame->cluster_payloads.at);
+    else
+        for (size_t i = 0; i < tpcd_frame_count(frame, kind); i++)
+            add_product(message, identity, name, has_sectors ? TPCD_ALL_SECTORS : 0,
+                        tpcd_frame_payload(frame, kind, i));
+}
+
+void tpcd_outgoing_groups(tpcd_outgoing *message, const tpcd_frame_identity *identity,
+                          const tpcd_frame *frame)
+{
+    add_announcement(message, identity, TPCD_FROM_FILE);
+    uint32_t kinds = tpcd_frame_holds(frame);
+    for (uint32_t left = kinds & ~(uint32_t)TPCD_HOLDS_PAGES; left; left &= left - 1)
+        add_kind(message, identity, frame, tpcd_lowest_bit(left));
+    if (!(kinds & TPCD_HOLDS_TRIGGERS)) /* so that no receiver waits for them */
+        add_product(message, identity, tpcd_data_name_of(TPCD_DATA_TRIGGERS, 0), 0, (tpcd_span){0});
 }
 
 uint64_t tpcd_creation_now(void)

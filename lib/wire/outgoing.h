@@ -34,6 +34,10 @@ uint64_t tpcd_creation_now(void);
 void tpcd_outgoing_dpl(tpcd_outgoing *message, const tpcd_frame_identity *frame,
                        const tpcd_heartbeats *heartbeats, bool in_pairs);
 
+/* A frame of digits, clusters or compressed clusters with its trigger words, as O2's workflows send them. */
+void tpcd_outgoing_groups(tpcd_outgoing *message, const tpcd_frame_identity *identity,
+                          const tpcd_frame *frame);
+
 /* The link that begins at heartbeats->at[first], as readout sends it. With no links, a header alone. */
 void tpcd_outgoing_readout(tpcd_outgoing *message, const tpcd_frame_identity *frame,
                            const tpcd_heartbeats *heartbeats, size_t first);

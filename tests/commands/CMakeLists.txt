@@ -1,4 +1,4 @@
 include(../support/python.cmake)
-foreach(name files network settings)
+foreach(name clusters files network settings)
   tpcd_add_program_test(commands.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
 endforeach()

@@ -50,6 +50,21 @@ class Settings(ProgramTest):
         self.assertEqual((limits["drain_time"], found["input"]["crus"]), (0.25, ["7", "30-32"]))
         self.assertEqual((found["output"]["per_sector"], found["output"]["products"]), (True, ["digits"]))
 
+    def test_settings_of_the_steps_after_clustering(self):
+        found = self.loaded("")
+        self.assertEqual(
+            (found["decompression"]["bz"], found["seeding"]["drift_velocity"]), ("header", 0.515)
+        )
+        self.assertFalse(found["compression"]["rounding"])
+        # By way of a double, this time shift would fall half way between two floats, and end as 1.
+        found = self.loaded(
+            "clustersShiftTimebins: 1.0000000596046447754\n"
+            "decompression: {bz: 0, max_time_bin: 0, time_cut: -1}"
+        )
+        self.assertEqual(
+            found["decompression"], {"time_shift": 1.0000001, "time_cut": -1, "bz": 0, "max_time_bin": 0}
+        )
+
     def test_a_gain_file_is_found_beside_the_settings(self):
         (self.folder / "etc").mkdir()
         self.write("etc/s.yaml", "clustering.gain: g.f32\n")
@@ -70,6 +85,9 @@ class Settings(ProgramTest):
             ("limits.message_bytes: 4 Gbit\n", 1, "not valid"),
             ("input.address: localhost:5550\n", 1, "tcp://HOST:PORT"),
             ("output.products: [clusters, tracks]\n", 1, "clusters, triggers, digits"),
+            ("decompression.time_shift: 262144\n", 1, "not valid"),
+            ("decompression.max_time_bin: 0.5\n", 1, "whole number from 0 to 262143, or header"),
+            ("seeding.drift_velocity: nan\n", 1, "a number from 0.001"),
             ("frame.orbits: [2]\n", 1, "not a list"),
             ("frame.orbits:\n", 1, "no value"),
             ("frame: 32\n", 1, "heading"),

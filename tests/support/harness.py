@@ -14,7 +14,7 @@ import unittest
 from pathlib import Path
 
 import zmq
-from o2wire import RUN, Frame, Result, cut_pages, is_end_of_stream, shifted
+from o2wire import RUN, Frame, Result, cut_pages, is_end_of_stream, join_clusters, shifted
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("TPCD_BINARY", ROOT / "build/tpcd")).resolve())
@@ -28,10 +28,11 @@ needs_vectors = unittest.skipUnless(VECTORS.is_dir(), "the reference vectors are
 
 
 def command_line(name, *arguments, **settings):
-    """A setting's first underscore stands for its dot."""
+    """A setting's first underscore stands for its dot. None leaves it out."""
     words = [BINARY, name, *OPTIONS, *map(str, arguments)]
     for key, value in {"frame_orbits": ORBITS, **settings}.items():
-        words += ["--set", f"{key.replace('_', '.', 1)}={value}"]
+        if value is not None:
+            words += ["--set", f"{key.replace('_', '.', 1)}={value}"]
     return words
 
 
@@ -56,6 +57,22 @@ def sample_digits(variant):
                 for step, share in ((-1, 1), (0, 4), (1, 2)):
                     cells[sector, time_bin, row, pad + step] = height * share / 4
     return b"".join(digit(t, q, s, row, pad) for (s, t, row, pad), q in sorted(cells.items()))
+
+
+def track_digits():
+    """Three straight tracks through the first 12 rows of sector 3."""
+    cells = [
+        (first_bin + slope * row, row, pad + row // 6 + step, charge)
+        for first_bin, slope, pad in ((50, 1, 30), (300, 2, 33), (700, -1, 28))
+        for row in range(12)
+        for step, charge in ((-1, 30), (0, 100 + row), (1, 40))
+    ]
+    return b"".join(digit(t, q, 3, row, pad) for t, row, pad, q in sorted(cells))
+
+
+def clusters_on_one_spot(count):
+    record = struct.pack("<IHBBHH", 64 * 100, 64 * 33, 20, 20, 30, 90)
+    return join_clusters({(0, row): [record] * count for row in (0, 2, 4)})
 
 
 @functools.cache

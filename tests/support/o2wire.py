@@ -78,8 +78,8 @@ def stack(frame, origin, description, subspec, size, parts=1, index=0):
 
 
 def dpl(frame, pairs=False):
-    announcement = struct.pack("<QIIi4xQ", frame.id, frame.first_orbit, frame.run, 1, CREATION)
-    message = [stack(frame, b"FLP", b"DISTSUBTIMEFRAME", 0, 32), announcement]
+    announced = struct.pack("<QIIi4xQ", frame.id, frame.first_orbit, frame.run, 1, CREATION)
+    message = [stack(frame, b"FLP", b"DISTSUBTIMEFRAME", 0, 32), announced]
     for fee, heartbeats in by_link(frame.pages).items():
         for index, pages in enumerate(heartbeats):
             if pairs or index == 0:
@@ -87,6 +87,79 @@ def dpl(frame, pairs=False):
                 message.append(stack(frame, b"TPC", b"RAWDATA", fee, len(pages), *split))
             message.append(pages)
     return message
+
+
+def group(frame, description, payload, subspec=0, sectors=0, active=ALL_SECTORS):
+    header = stack(frame, b"TPC", description, subspec, len(payload))
+    if sectors:
+        header = patched(header, 104, "<I", 1) + base_header(b"TPCSectH", 48, 2, 0)
+        header += struct.pack("<QQ", sectors, active)
+    return [header, payload]
+
+
+def announcement(frame):
+    return dpl(Frame(frame.id, frame.first_orbit, [], frame.run))
+
+
+def join_clusters(rows):
+    """From the 12-byte records of each (sector, row)."""
+    counts = (len(rows.get(divmod(entry, 152), ())) for entry in range(36 * 152))
+    return struct.pack("<5472I", *counts) + b"".join(b"".join(rows[place]) for place in sorted(rows))
+
+
+def split_clusters(payload):
+    rows, at = {}, COUNT_TABLE
+    for entry, count in enumerate(struct.unpack_from("<5472I", payload)):
+        if count:
+            rows[divmod(entry, 152)] = [payload[at + 12 * i : at + 12 * i + 12] for i in range(count)]
+            at += 12 * count
+    return rows
+
+
+def clusters_in(payload, sectors):
+    return join_clusters(
+        {place: row for place, row in split_clusters(payload).items() if place[0] in sectors}
+    )
+
+
+def flat_header(counts, offsets, size, last_bin):
+    """Of tracks, attached and unattached clusters, and rows; without difference coding."""
+    tracks, attached, unattached, rows = counts
+    fields = tracks, attached, unattached, attached - tracks, rows, 4, -5.0, last_bin
+    return struct.pack("<5IB3xfi23QQQ", *fields, *(offsets.get(array, 0) for array in range(23)), size, 0)
+
+
+def flat(clusters, last_bin=0, track=None):
+    """A compressed buffer with these clusters unattached, and perhaps the arrays of one track."""
+    records = list(struct.iter_unpack("<IHBBHH", clusters[COUNT_TABLE:]))
+    time, pad, sigma_time, sigma_pad, qmax, qtot = zip(*records, strict=True) if records else [()] * 6
+    arrays = {14: ("H", qtot), 15: ("H", qmax), 16: ("B", [word >> 24 for word in time]), 17: ("H", pad)}
+    arrays |= {18: ("I", time), 19: ("B", sigma_pad), 20: ("B", sigma_time)}
+    arrays |= {22: ("I", struct.unpack_from("<5472I", clusters)), **(track or {})}
+    body, offsets = b"", {}
+    for array, (form, values) in arrays.items():
+        offsets[array] = 232 + len(body)
+        body += struct.pack(f"<{len(values)}{form}", *values)
+        body += bytes(-len(body) % 4)
+    counts = (1, track[21][1][0]) if track else (0, 0)
+    return flat_header((*counts, len(records), 5472), offsets, 232 + len(body), last_bin) + body
+
+
+def stopping_track():
+    """Three clusters, of which the track model reaches two: the track is too curved for row 151."""
+    track = {array: (form, [5] * 3) for array, form in ((0, "H"), (1, "H"), (2, "B"), (7, "B"), (8, "B"))}
+    track |= {3: ("B", [1, 151]), 4: ("B", [0, 0]), 5: ("H", [0, 0]), 6: ("I", [0, 0]), 9: ("B", [254])}
+    return track | {10: ("B", [0]), 11: ("B", [0]), 12: ("I", [6400]), 13: ("H", [2000]), 21: ("H", [3])}
+
+
+def overlapping_flat(count):
+    """All arrays share the same zeros, so the clusters take three times the buffer."""
+    offsets = {**dict.fromkeys(range(14, 21), 236), 22: 232}
+    return (
+        flat_header((0, 0, count, 1), offsets, 236 + 4 * count, 0)
+        + struct.pack("<I", count)
+        + bytes(4 * count)
+    )
 
 
 def readout(frame, orbits, flagged=True):

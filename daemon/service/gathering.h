@@ -1,0 +1,45 @@
+/* Digits, clusters, compressed clusters and trigger words may come in any number of messages, of which none
+ * says that it is the last. This tells from the groups themselves when a frame has them all. */
+#pragma once
+
+#include "service/ledger.h"
+#include "settings/settings.h"
+
+/* What the senders have shown in this run. */
+typedef struct {
+    bool sends_pages;     /* the latest data were pages */
+    bool announces_apart; /* the latest data came without FLP/DISTSUBTIMEFRAME */
+    bool triggers_apart;  /* trigger words have come without data */
+    bool
+        may_send_triggers; /* they are a product, and have come, or no frame has yet shown that they do not */
+    bool has_sent_triggers;
+} sending_habits;
+
+sending_habits habits_at_first(const settings *configured);
+void habits_learn(sending_habits *self, const settings *configured, const tpcd_incoming *message);
+void habits_note_closed_frame(sending_habits *self);
+
+/* Whether a message of the DPL channel is all that its sender has of a frame. */
+bool habits_end_share(const sending_habits *self, const settings *configured, const tpcd_incoming *message);
+
+/* The groups that one frame has had. All zero is none. */
+typedef struct {
+    bool has_pages; /* or an empty payload in their place */
+    uint32_t kinds; /* of the other groups */
+    uint64_t filled[TPCD_DATA_KINDS], active[TPCD_DATA_KINDS];
+    uint32_t times[TPCD_DATA_KINDS][TPCD_SECTORS]; /* that a payload has stood for the sector */
+} gathering;
+
+bool gathering_has(const gathering *self, const tpcd_group *group);
+void gathering_note(gathering *self, const tpcd_group *group);
+
+/* Sets the kinds and sectors that the frame is known to lack. */
+void gathering_find_lack(const gathering *self, const sending_habits *habits, frame_lack *lack);
+
+typedef enum {
+    GATHERING_LACKS,
+    GATHERING_MAY_LACK, /* something could follow, but nothing says that it will */
+    GATHERING_IS_WHOLE,
+} gathering_state;
+
+gathering_state gathering_judge(const gathering *self, const sending_habits *habits, uint32_t senders);
