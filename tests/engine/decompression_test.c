@@ -408,6 +408,20 @@ static void rows_too_long_for_one_thread_are_sorted_whatever_they_hold(void **st
     assert_all_accounted_for(run_draft(&draft, NULL), 3 * clusters + 1100);
 }
 
+static void differences_add_up_along_a_row_that_many_threads_share(void **state)
+{
+    (void)state;
+    uint32_t clusters = is_emulated() ? 3000 : 20000;
+    flat_draft draft = new_draft();
+    draft_unattached(&draft, 0, 9, 9);
+    for (uint32_t i = 0; i < clusters; i++)
+        draft_unattached(&draft, 2, 5, 3);
+    draft_unattached(&draft, 3, 1, 1);
+    const tpcd_result *result = run_draft(&draft, NULL);
+    assert_at(result, clusters, 5 * clusters % 65536, 3 * clusters);
+    assert_at(result, clusters + 1, 1, 1);
+}
+
 static void the_longest_track_is_followed_to_its_end(void **state)
 {
     (void)state;
@@ -523,6 +537,7 @@ int main(void)
         cmocka_unit_test(the_engines_agree_on_random_buffers),
         cmocka_unit_test(the_engines_agree_on_damaged_buffers),
         cmocka_unit_test(rows_too_long_for_one_thread_are_sorted_whatever_they_hold),
+        cmocka_unit_test(differences_add_up_along_a_row_that_many_threads_share),
         cmocka_unit_test(the_longest_track_is_followed_to_its_end),
         cmocka_unit_test(frames_in_flight_together_do_not_mix),
         cmocka_unit_test(simulated_collisions_come_out_as_from_o2),

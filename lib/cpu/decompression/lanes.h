@@ -21,7 +21,7 @@ typedef ints tpcd_truth;
 
 #define EACH_LANE(lane) \
     UNROLLED            \
-    for (int lane = 0; (lane) < TPCD_TRACK_LANES; (lane)++)
+    for (int(lane) = 0; (lane) < TPCD_TRACK_LANES; (lane)++)
 
 TPCD_INLINE ints blend(tpcd_truth condition, ints yes, ints no)
 {

@@ -35,29 +35,41 @@ void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_digit_rul
         to[places[tpcd_bucket_of(&from[i], rule)]++] = from[i];
 }
 
+static void settle(tpcd_cluster cluster, tpcd_cluster *sorted, size_t count)
+{
+    size_t place = count;
+    for (; place > 0 && tpcd_cluster_before(&cluster, &sorted[place - 1]); place--)
+        sorted[place] = sorted[place - 1];
+    sorted[place] = cluster;
+}
+
 /* `to` may be `from`. */
 static void insert(const tpcd_cluster *from, tpcd_cluster *to, size_t count)
 {
+    int32_t latest = -1;
     for (size_t i = 0; i < count; i++) {
-        tpcd_cluster cluster = from[i];
-        size_t place = i;
-        for (; place > 0 && tpcd_cluster_before(&cluster, &to[place - 1]); place--)
-            to[place] = to[place - 1];
-        to[place] = cluster;
+        int32_t time = (int32_t)tpcd_cluster_time(&from[i]);
+        if (time > latest) {
+            latest = time;
+            to[i] = from[i];
+        } else {
+            settle(from[i], to, i);
+        }
     }
 }
 
-/* Turns counts into places, and returns the largest count. */
-static uint32_t accumulate(uint32_t *counts, size_t buckets)
+/* Turns counts into places. False if no bucket can be crowded. */
+static bool accumulate(uint32_t *counts, size_t buckets)
 {
-    uint32_t place = 0, largest = 0;
+    uint32_t place = 0, bits = 0;
+#pragma GCC unroll 4
     for (size_t bucket = 0; bucket < buckets; bucket++) {
         uint32_t count = counts[bucket];
         counts[bucket] = place;
         place += count;
-        largest = TPCD_MAX(largest, count);
+        bits |= count;
     }
-    return largest;
+    return bits > MOST_TO_INSERT;
 }
 
 static bool is_sorted(const tpcd_cluster *clusters, size_t count)
@@ -93,11 +105,11 @@ static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size
     }
     tpcd_digit_rule rule = choose_rule(from, count);
     tpcd_count_buckets(from, count, rule, places);
-    bool is_crowded = accumulate(places, rule.buckets) > MOST_TO_INSERT;
+    bool may_be_crowded = accumulate(places, rule.buckets);
     tpcd_deal_to_buckets(from, count, rule, places, spare);
 
     /* The next level takes `places` over, so crowded buckets are told by their clusters. */
-    for (size_t first = 0, end; is_crowded && first + MOST_TO_INSERT < count; first++) {
+    for (size_t first = 0, end; may_be_crowded && first + MOST_TO_INSERT < count; first++) {
         uint32_t bucket = tpcd_bucket_of(&spare[first], rule);
         for (end = first + MOST_TO_INSERT; end < count && tpcd_bucket_of(&spare[end], rule) == bucket;)
             end++;
