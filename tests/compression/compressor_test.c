@@ -1,9 +1,9 @@
 /* Every buffer made here is checked for its layout, its entropy and, through the reference decompressor, its
  * content. */
 #include "compression/flat_writer.h"
+#include "compression/pruning.h"
 #include "compression/scenes.h"
 #include "compression/track_coder.h"
-#include "compression/track_finder.h"
 #include "reference/decompressor.h"
 
 #include <float.h>
@@ -238,22 +238,47 @@ static void clusters_on_one_spot_come_back(void **state)
     round_trip(&input, 0);
 }
 
-/* In so small a frame, prices are too rough to tell whether its few tracks pay. */
-static void tracks_never_raise_the_entropy(void **state)
+/* These tracks jump between two pads and two times, which is cheaper unattached. The prices do not show that,
+ * because noise raises the mean. */
+static void tracks_that_raise_the_entropy_are_given_up(void **state)
 {
     (void)state;
-    for (uint32_t seed = 0; seed < 20; seed++) {
-        scene input = {.orbits = 1, .random = {seed}};
-        for (uint32_t i = 0; i < 2; i++)
-            add_particle(
-                &input,
-                (particle){.rows = 14 + seed, .y = 5.0 * i, .time = 100 + 50 * i, .dip = 1.0 * (seed % 2)});
-        for (uint32_t row = 0; row < 14 + seed; row++)
-            for (uint32_t i = 0; i < 10; i++)
-                add_cluster(&input, 1, row, 0, 0);
-        arrange(&input);
-        round_trip(&input, defaults->bz);
+    scene input = {.orbits = 32};
+    for (uint32_t sector = 0; sector < 35; sector++)
+        for (uint32_t row = 0; row < 30; row++) {
+            uint32_t pad = 2000 + 16 * tpcd_random_below(&input.random, 2);
+            add_cluster(&input, sector, row, pad, 5000 + 16 * tpcd_random_below(&input.random, 2));
+        }
+    add_noise(&input, 35, 1500);
+    arrange(&input);
+    assert_int_equal(round_trip(&input, defaults->bz).tracks, 0);
+}
+
+static void pruning_keeps_the_part_of_a_track_that_saves_most(void **state)
+{
+    (void)state;
+    enum { GOOD = 1, BAD = 2, HITS = 6, TRACKS = 4 };
+    static tpcd_prices prices = {.unattached = 20,
+                                 .track = 45,
+                                 .step_row[1] = 2,
+                                 .step_pad = {[GOOD] = 3, [BAD] = 22},
+                                 .step_time[0] = 5};
+    static const uint8_t pads[TRACKS][HITS] = {{0, GOOD, GOOD, GOOD, GOOD, GOOD},
+                                               {0, GOOD, GOOD, BAD, GOOD, BAD},
+                                               {0, GOOD, GOOD, GOOD, GOOD, BAD},
+                                               {0, GOOD, BAD, GOOD, GOOD, GOOD}};
+    tpcd_planned_track tracks[TRACKS];
+    tpcd_planned_hit hits[TRACKS * HITS];
+    for (uint32_t i = 0; i < TRACKS * HITS; i++) {
+        tracks[i / HITS] = (tpcd_planned_track){.first_hit = i / HITS * HITS, .hits = HITS};
+        hits[i] =
+            (tpcd_planned_hit){.cluster = i, .row = (uint8_t)(i % HITS), .pad = pads[i / HITS][i % HITS]};
     }
+    uint64_t attached;
+    tpcd_sector_plan plan = {.tracks = {tracks, TRACKS, TRACKS}, .hits.at = hits, .attached = &attached};
+    tpcd_prune_tracks(&plan, &prices);
+    assert_int_equal(plan.tracks.count, 3);
+    assert_int_equal(attached, 077370077); /* two digits for each track, from the right */
 }
 
 static void a_particle_becomes_one_track_and_the_entropy_falls(void **state)
@@ -325,18 +350,22 @@ static void clusters_that_would_be_clamped_stay_unattached(void **state)
     assert_in_range(report.attached, 20 * 95, 20 * 99);
 }
 
-/* Writes every track that is found, whatever it costs. Returns how many the coder has added. */
-static size_t round_trip_unpruned(const scene *input, float bz)
+/* Writes one particle of sector 0 as a track, whatever that costs, and uses the scene up. Returns the number
+ * of tracks that the coder has made of it. */
+static uint32_t round_trip_unpruned(scene *input, float bz)
 {
+    arrange(input);
     static tpcd_rounding rounding;
     tpcd_rounding_fill(&rounding, defaults);
     tpcd_track_tables tables;
     tpcd_track_tables_fill(&tables, bz);
     tpcd_sector_plan plan;
     assert_true(tpcd_sector_plan_open(&plan, 0, &input->sectors[0], input->links));
-    assert_true(tpcd_find_tracks(&plan, 447));
-    size_t found = plan.tracks.count;
-    assert_true(found > 0 && tpcd_code_tracks(&plan, &tables));
+    for (uint32_t i = 0; i < input->added.count; i++)
+        assert_true(TPCD_APPEND(&plan.hits,
+                                (tpcd_planned_hit){.cluster = i, .row = (uint8_t)input->added.at[i].row}));
+    assert_true(TPCD_APPEND(&plan.tracks, (tpcd_planned_track){.hits = (uint8_t)plan.hits.count}));
+    assert_true(tpcd_code_tracks(&plan, &tables));
     tpcd_sector_plan_settle(&plan);
 
     tpcd_flat_lengths before = {0}, lengths = {0};
@@ -352,29 +381,30 @@ static size_t round_trip_unpruned(const scene *input, float bz)
     assert_holds(&flat, input);
     free(buffer);
     tpcd_sector_plan_close(&plan);
-    return lengths.tracks - found;
+    clear_scene(input);
+    return lengths.tracks;
 }
 
-/* In a strong field the codes are coarse, and a circle that is too tight turns back before its track ends.
- * Such tracks seldom pay, so pruning would hide them. */
+/* Such tracks seldom pay, so pruning would hide them. */
 static void a_track_that_the_model_loses_goes_on_as_another(void **state)
 {
     (void)state;
-    scene input = {.orbits = 1};
-    for (uint32_t i = 0; i < 20; i++)
-        add_particle(&input,
-                     (particle){.rows = 100, .y = 25, .sine = 0.75, .curvature = 0.009, .time = 30 + 20 * i});
-    arrange(&input);
-    assert_true(round_trip_unpruned(&input, 170) >= 20);
-    clear_scene(&input);
-
-    input = (scene){.orbits = 1};
-    add_random_particles(&input, 0, 60);
-    arrange(&input);
-    static const float fields[] = {0, 1e-42f, 0.5f, -5, 100, -300, 1000, FLT_MAX};
-    for (size_t i = 0; i < TPCD_LENGTH(fields); i++)
-        round_trip_unpruned(&input, fields[i]);
-    clear_scene(&input);
+    /* In a strong field the codes are coarse, and a circle that is too tight turns back before its track
+     * ends. */
+    for (uint32_t is_strong = 0; is_strong < 2; is_strong++) {
+        scene input = {.orbits = 1};
+        add_particle(&input, (particle){.rows = 96, .y = 25, .sine = 0.75, .curvature = 0.009, .time = 200});
+        assert_int_equal(round_trip_unpruned(&input, is_strong ? 170 : -5), 1 + is_strong);
+    }
+    for (uint32_t jumps_in_time = 0; jumps_in_time < 2; jumps_in_time++) {
+        scene input = {.orbits = 1};
+        add_particle(&input, (particle){.rows = 70, .y = -10, .time = 200});
+        add_particle(&input, (particle){.first_row = 70,
+                                        .rows = 70,
+                                        .y = jumps_in_time ? -10 : 15,
+                                        .time = jumps_in_time ? 160 : 200});
+        assert_int_equal(round_trip_unpruned(&input, -5), 2);
+    }
 }
 
 static void a_row_has_no_more_attached_clusters_than_o2_can_hold(void **state)
@@ -503,7 +533,8 @@ int main(void)
         cmocka_unit_test(tracks_and_damage_come_back_in_any_field),
         cmocka_unit_test(any_bits_and_any_links_come_back),
         cmocka_unit_test(clusters_on_one_spot_come_back),
-        cmocka_unit_test(tracks_never_raise_the_entropy),
+        cmocka_unit_test(tracks_that_raise_the_entropy_are_given_up),
+        cmocka_unit_test(pruning_keeps_the_part_of_a_track_that_saves_most),
         cmocka_unit_test(a_particle_becomes_one_track_and_the_entropy_falls),
         cmocka_unit_test(curvature_gives_the_code_of_q_over_pt),
         cmocka_unit_test(clusters_that_would_be_clamped_stay_unattached),
