@@ -61,11 +61,11 @@ static double entropy_of(flat_array array)
     for (size_t i = 0; i < array.length; i++)
         memcpy(&values[i], array.bytes + i * array.width, array.width);
     qsort(values, array.length, sizeof *values, by_value);
-    double bits = 0, equal = 1;
-    for (size_t i = 1; i <= array.length; i++, equal++)
-        if (i == array.length || values[i] != values[i - 1]) {
-            bits -= equal * log2(equal / (double)array.length);
-            equal = 0;
+    double bits = 0;
+    for (size_t first = 0, i = 1; i <= array.length; i++)
+        if (i == array.length || values[i] != values[first]) {
+            bits -= (double)(i - first) * log2((double)(i - first) / (double)array.length);
+            first = i;
         }
     free(values);
     return bits;
