@@ -57,6 +57,12 @@ static bool seed(tpcd_engine *engine, tpcd_job *job)
     return tpcd_cpu_seeder_start(((cpu_engine *)engine)->seeder, job);
 }
 
+static void trim(tpcd_engine *engine)
+{
+    tpcd_cpu_decompressor_trim(((cpu_engine *)engine)->decompressor);
+    tpcd_cpu_seeder_trim(((cpu_engine *)engine)->seeder);
+}
+
 static void destroy(tpcd_engine *engine)
 {
     cpu_engine *self = (cpu_engine *)engine;
@@ -94,6 +100,7 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                                   .seed = seed,
                                   .allocate = tpcd_host_allocate,
                                   .release = tpcd_host_release,
+                                  .trim = trim,
                                   .destroy = destroy},
                          .resources = {pool, kernels, workspaces},
                          .threads = threads};

@@ -63,6 +63,7 @@ struct tpcd_engine {
     bool (*time_device)(tpcd_engine *engine, const tpcd_timing_order *order, tpcd_device_times *times,
                         tpcd_error *error);
 
+    void (*trim)(tpcd_engine *engine); /* frees working memory that it keeps for reuse; may be NULL */
     tpcd_engine_counters (*counters)(tpcd_engine *engine); /* NULL if it has none */
     void (*destroy)(tpcd_engine *engine);                  /* after its last job has ended */
 };

@@ -298,6 +298,8 @@ bool tpcd_processor_time_device(tpcd_processor *processor, const tpcd_frame *fra
 void tpcd_processor_trim(tpcd_processor *processor)
 {
     tpcd_buffer_cache_trim(&processor->host);
+    if (processor->host.engine->trim)
+        processor->host.engine->trim(processor->host.engine);
     if (processor->device.engine)
         tpcd_buffer_cache_trim(&processor->device);
 }

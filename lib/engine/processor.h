@@ -96,7 +96,7 @@ bool tpcd_processor_time_device(tpcd_processor *processor, const tpcd_frame *fra
                                 const tpcd_cluster_settings *settings, tpcd_device_times *times,
                                 tpcd_error *error);
 
-/* Frees the output buffers that are kept for reuse. */
+/* Frees the output buffers, and the host's working memory, that are kept for reuse. */
 void tpcd_processor_trim(tpcd_processor *processor);
 
 TPCD_END_C

@@ -61,11 +61,16 @@ tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
     return self;
 }
 
+void tpcd_cpu_decompressor_trim(tpcd_cpu_decompressor *decompressor)
+{
+    tpcd_buffer_cache_trim(&decompressor->scratch);
+}
+
 void tpcd_cpu_decompressor_destroy(tpcd_cpu_decompressor **decompressor)
 {
     if (!*decompressor)
         return;
-    tpcd_buffer_cache_trim(&(*decompressor)->scratch);
+    tpcd_cpu_decompressor_trim(*decompressor);
     free((*decompressor)->rooms);
     free(*decompressor);
     *decompressor = NULL;

@@ -264,10 +264,15 @@ tpcd_cpu_seeder *tpcd_cpu_seeder_new(tpcd_pool *pool, tpcd_isa isa)
     return self;
 }
 
+void tpcd_cpu_seeder_trim(tpcd_cpu_seeder *seeder)
+{
+    tpcd_buffer_cache_trim(&seeder->scratch);
+}
+
 void tpcd_cpu_seeder_destroy(tpcd_cpu_seeder **seeder)
 {
     if (*seeder)
-        tpcd_buffer_cache_trim(&(*seeder)->scratch);
+        tpcd_cpu_seeder_trim(*seeder);
     free(*seeder);
     *seeder = NULL;
 }
