@@ -52,7 +52,7 @@ CASES
 )
 
 run_suite() {
-    env "$libraries" "$1" >"$folder/log" 2>&1
+    env "$libraries" "$folder/bin/gpu_suites" "$1" >"$folder/log" 2>&1
     status=$?
     grep -Ev '^\[ *(RUN|OK|=+) *\]' "$folder/log"
     return "$status"
@@ -71,9 +71,12 @@ if [ -d "$folder/vectors" ]; then
 else
     summary="${summary}skipped  vectors: the bundle was given none\n"
 fi
-for suite in "$folder"/tests/*; do
-    [ -f "$suite" ] && stage "${suite##*/}" run_suite "$suite"
-done
+if [ -f "$folder/bin/gpu_suites" ]; then
+    suites=$(env "$libraries" "$folder/bin/gpu_suites")
+    for suite in ${suites:-any}; do
+        stage "suite: $suite" run_suite "$suite"
+    done
+fi
 if sanitizer=$(PATH=$PATH:/usr/local/cuda/bin && command -v compute-sanitizer); then
     for tool in memcheck racecheck synccheck initcheck; do
         stage "compute-sanitizer $tool" sanitize "$tool"

@@ -167,7 +167,7 @@ static void decoding_undoes_encoding(void **state)
     }
 }
 
-int main(void)
+ENGINE_SUITE(agreement)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(engines_agree_on_digits),

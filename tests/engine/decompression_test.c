@@ -520,7 +520,7 @@ static void the_model_keeps_its_bits(void **state)
     assert_int_equal(digest, 0xF385BB06E5977856u);
 }
 
-int main(void)
+ENGINE_SUITE(decompression)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_straight_track_goes_on_where_it_was_and_keeps_its_other_fields),

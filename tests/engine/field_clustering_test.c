@@ -212,7 +212,7 @@ static void shares_are_exact_for_any_number_of_peaks(void **state)
     free(digits.at);
 }
 
-int main(void)
+ENGINE_SUITE(field_clustering)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(f10_a_crowded_row_is_whole_unless_a_limit_is_set),

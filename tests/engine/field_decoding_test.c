@@ -298,7 +298,7 @@ static void f9_emptiness_is_no_error(void **state)
     free(pages.at);
 }
 
-int main(void)
+ENGINE_SUITE(field_decoding)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(f1_a_lost_page_costs_the_cut_bin_only),

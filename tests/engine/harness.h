@@ -16,6 +16,11 @@ typedef struct {
 /* Defined by the file that is linked in. With no engine, the tests report themselves skipped. */
 engine_choice choose_engines(void);
 
+/* Stands for `main` in the file NAME_test.c. */
+#define ENGINE_SUITE(name)        \
+    int run_##name##_suite(void); \
+    int run_##name##_suite(void)
+
 /* cmocka's group set-up and tear-down. */
 int open_engines(void **state);
 int close_engines(void **state);

@@ -197,7 +197,7 @@ static void trigger_words_come_sorted_and_once_each(void **state)
     free(pages.at);
 }
 
-int main(void)
+ENGINE_SUITE(page_faults)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_damage_is_counted_under_its_name),

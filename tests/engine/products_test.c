@@ -142,7 +142,7 @@ static void digits_count_toward_the_output_limit(void **state)
     free(pages.at);
 }
 
-int main(void)
+ENGINE_SUITE(products)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(digits_give_o2s_clusters),

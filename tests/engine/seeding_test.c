@@ -560,7 +560,7 @@ static void sectors_may_come_apart_in_any_order_and_at_any_address(void **state)
     free(digits.at);
 }
 
-int main(void)
+ENGINE_SUITE(seeding)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_straight_track_is_a_chain_without_its_two_ends),
