@@ -47,7 +47,7 @@ void gathering_note(gathering *self, const tpcd_group *group)
     self->filled[group->kind] |= group->filled;
     self->active[group->kind] |= group->active;
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
-        self->times[group->kind][sector] += group->sectors >> sector & 1;
+        self->times[group->kind][sector] += (uint32_t)(group->sectors >> sector & 1);
 }
 
 /* The active sectors that fewer payloads have stood for. */

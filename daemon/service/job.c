@@ -112,12 +112,13 @@ void job_finish(void *context, tpcd_result *result)
 {
     job *self = context;
     backstage *stage = self->stage;
-    uint64_t reserved = self->held_bytes;
-    self->held_bytes = sizeof *result + result->payload_bytes;
-    backstage_hold(stage, self->held_bytes);
+    uint64_t reserved = self->held_bytes, taken = sizeof *result + result->payload_bytes;
+    uint64_t kept = TPCD_MIN(reserved, taken);
+    self->held_bytes = taken;
+    backstage_hold(stage, taken - kept);
     release_input(self);
     self->result = result; /* from here on the loop may free the job */
-    backstage_let_go(stage, reserved);
+    backstage_let_go(stage, reserved - kept);
 }
 
 static void dispose(void *context)

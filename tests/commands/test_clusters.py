@@ -173,6 +173,7 @@ class Network(ClusterFiles):
             recorder = self.start(
                 "record", "-o", f"saved.{kind}", "--from", "output", "--count", 1, **daemon.settings
             )
+            self.wait_for_line(recorder, "recording at")
             daemon.send(group(frame(number), b"CLUSTERNATIVE", self.clusters))
             recorder.communicate(timeout=PATIENCE)
         for kind in ("comp", "starts", "links"):
