@@ -16,11 +16,9 @@ tpcd_add_test(tasks cuda_fixture)
 
 include(../support/python.cmake)
 tpcd_add_program_test(cuda.program ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py tpcd-emulated)
-file(GLOB daemon_tests CONFIGURE_DEPENDS ../daemon/test_*.py)
-foreach(script ${daemon_tests})
-  string(REGEX REPLACE ".*test_(.*)\\.py" "\\1" name ${script})
+foreach(name assembly flow groups messages vectors)
   foreach(streams 1 4)
-    tpcd_add_program_test(cuda.daemon.${name}.${streams} ${script} tpcd-emulated
+    tpcd_add_program_test(cuda.daemon.${name}.${streams} ${PROJECT_SOURCE_DIR}/tests/daemon/test_${name}.py tpcd-emulated
                           "--backend cuda --set engine.streams=${streams}")
   endforeach()
 endforeach()
