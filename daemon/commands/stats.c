@@ -4,7 +4,7 @@
 #include "net/message.h"
 #include "service/counters.h"
 
-enum { MAX_REPLY_BYTES = 16 << 20, NAME_COLUMN = 32 };
+enum { MAX_REPLY_BYTES = 16 << 20, NAME_COLUMN = 32, MAX_SHOWN_ITEMS = 16 };
 
 typedef struct {
     address_list address;
@@ -17,7 +17,8 @@ static const field option_table[] = {
      .help = "Where to ask, instead of stats.address."},
     {"timeout", offsetof(stats_options, timeout), FIELD_SECONDS, .least = 1e-3, .most = 3600,
      .initial = "2 s", .help = "How long to wait for the answer."},
-    {"all", offsetof(stats_options, shows_zeros), FIELD_SWITCH, .help = "Also show the counters that are 0."},
+    {"all", offsetof(stats_options, shows_zeros), FIELD_SWITCH,
+     .help = "Also show the counters that are 0, and the long lists of numbers."},
     {"manual", offsetof(stats_options, wants_manual), FIELD_SWITCH,
      .help = "Describe every counter instead, in Markdown."},
     {0},
@@ -27,7 +28,7 @@ static void print_manual(void)
 {
     puts("# Counters\n\n<!-- Made by `tpcd stats --manual` from daemon/service/counters.h. -->\n\n"
          "A dotted name is a path in the stats reply. Counters start at 0 and only rise; gauges also fall.\n"
-         "[The daemon](daemon.md#stats) describes the rest of the reply.\n\n"
+         "[Stats](stats.md) describes the rest of the reply.\n\n"
          "| Name | Kind | Meaning |\n|---|---|---|");
     for (const counter_description *entry = counter_descriptions; entry < counter_descriptions + COUNTERS;
          entry++)
@@ -66,11 +67,12 @@ static void print_members(json_t *object, const char *prefix, bool shows_zeros)
         char path[128];
         int plain = (int)strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-");
         snprintf(path, sizeof path, "%s%s%.*s", prefix, *prefix ? "." : "", plain, key);
-        bool is_nothing = json_is_null(value) || (json_is_integer(value) && json_integer_value(value) == 0) ||
+        bool is_table = json_array_size(value) > MAX_SHOWN_ITEMS && !json_is_object(json_array_get(value, 0));
+        bool is_nothing = json_is_null(value) || (json_is_number(value) && json_number_value(value) == 0) ||
                           (json_is_array(value) && json_array_size(value) == 0);
         if (json_is_object(value)) {
             print_members(value, path, shows_zeros);
-        } else if (shows_zeros || !is_nothing) {
+        } else if (shows_zeros || !(is_nothing || is_table)) {
             printf("%-*s ", NAME_COLUMN, path);
             json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
             putchar('\n');

@@ -8,6 +8,23 @@ json_t *json_of_count(uint64_t count)
     return json_integer((json_int_t)TPCD_MIN(count, INT64_MAX));
 }
 
+void json_append(json_t **list, json_t *value)
+{
+    if (json_array_append_new(*list, value) == 0)
+        return;
+    json_decref(*list);
+    *list = NULL;
+}
+
+json_t *json_of_counts(const uint64_t *counts, size_t length)
+{
+    json_t *list = json_array(), *zero = json_integer(0); /* most are, and can share it */
+    for (size_t i = 0; i < length; i++)
+        json_append(&list, counts[i] ? json_of_count(counts[i]) : json_incref(zero));
+    json_decref(zero);
+    return list;
+}
+
 json_t *json_of_text(const char *bytes)
 {
     json_t *string = json_string(bytes);

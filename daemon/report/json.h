@@ -7,6 +7,11 @@
 
 json_t *json_of_count(uint64_t count);
 
+json_t *json_of_counts(const uint64_t *counts, size_t length);
+
+/* Takes over the value. A list that would have a gap is released and becomes NULL. */
+void json_append(json_t **list, json_t *value);
+
 /* Takes any bytes: if they are not UTF-8, those outside ASCII become question marks. */
 json_t *json_of_text(const char *bytes);
 

@@ -1,5 +1,7 @@
 #include "report/log.h"
 
+#include "report/text.h"
+
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -22,8 +24,6 @@ void log_line(log_level level, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
-    for (char *at = line; *at; at++)
-        if ((unsigned char)*at < ' ' || *at == 0x7F)
-            *at = '?';
+    text_make_plain(line);
     fprintf(stderr, "tpcd: %s%s\n", labels[level], line);
 }

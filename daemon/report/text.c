@@ -34,6 +34,42 @@ void text_add_stream(text *self, uint32_t stream)
     text_add(self, "CRU %u endpoint %u", stream / 2, stream % 2);
 }
 
+/* Controls, line separators, and the marks that turn the direction of writing. */
+static bool steers(uint32_t code)
+{
+    return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
+/* The length of the character that begins here, or 0 if none does that is harmless. */
+static size_t plain_length(const unsigned char *at)
+{
+    static const uint32_t least[] = {[2] = 0x80, [3] = 0x800, [4] = 0x10000};
+    if (*at < 0x80)
+        return !steers(*at);
+    if (*at < 0xC0 || *at >= 0xF8)
+        return 0;
+    size_t length = *at < 0xE0 ? 2 : *at < 0xF0 ? 3 : 4;
+    uint32_t code = *at & (0x7Fu >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((at[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (at[i] & 0x3Fu);
+    }
+    bool exists = code >= least[length] && code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF);
+    return exists && !steers(code) ? length : 0;
+}
+
+void text_make_plain(char *chars)
+{
+    while (*chars) {
+        size_t length = plain_length((const unsigned char *)chars);
+        if (length == 0)
+            *chars++ = '?';
+        chars += length;
+    }
+}
+
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";

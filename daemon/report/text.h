@@ -20,5 +20,8 @@ void text_add_bytes(text *self, double bytes);
 /* Such as "CRU 31 endpoint 0". */
 void text_add_stream(text *self, uint32_t stream);
 
+/* Leaves one line of valid UTF-8 that cannot steer a terminal. Each byte that is in the way becomes '?'. */
+void text_make_plain(char *chars);
+
 /* For "%u frame%s". */
 const char *plural(uint64_t count);

@@ -34,6 +34,14 @@ void totals_add(tpcd_tally *total, const tpcd_tally *frame)
     }
 }
 
+uint64_t totals_all_faults(const tpcd_tally *tally)
+{
+    uint64_t faults = 0;
+    for (size_t fault = 0; fault < TPCD_FAULTS; fault++)
+        faults += tally->faults[fault];
+    return faults;
+}
+
 bool totals_show_loss(const tpcd_tally *frame)
 {
     return frame->page_gaps > 0 || frame->faults[TPCD_FAULT_LOST_PAGE] > 0 || frame->unreadable_bytes > 0 ||

@@ -10,6 +10,8 @@
 /* The counts of single streams stop at their largest value. */
 void totals_add(tpcd_tally *total, const tpcd_tally *frame);
 
+uint64_t totals_all_faults(const tpcd_tally *tally);
+
 /* Whether pages went missing from a frame, or clusters were cut from it. */
 bool totals_show_loss(const tpcd_tally *frame);
 

@@ -79,6 +79,7 @@
     X(NOISY_PADS, "noisy_pads", "Pads found noisy, summed over frames.")                                     \
     X(RUNS_STARTED, "runs.started", "Runs of which anything arrived.")                                       \
     X(RUNS_ENDED, "runs.ended", "Of those, the ones that have ended.")                                       \
+    X(VERDICT_CHANGES, "verdict_changes", "Times that the `verdict` has changed.")                           \
     X(CONNECTS, "input.connects", "Connections made with a sender.")                                         \
     X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                             \
     X(CUT_OFF, "input.cut_off",                                                                              \

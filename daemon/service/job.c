@@ -1,5 +1,7 @@
 #include "service/job.h"
 
+#include "base/clock.h"
+
 #include <stdlib.h>
 
 /* For each byte of dense pages of Pb-Pb, rounded up. */
@@ -20,6 +22,7 @@ job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t sour
     if (!self)
         return NULL;
     *self = (job){.frame.identity = *identity, .source = source, .stage = stage, .references = 1};
+    self->moments[MOMENT_OPENED] = tpcd_seconds();
     if (identity->creation_ms == 0)
         self->frame.identity.creation_ms = tpcd_creation_now();
     return self;

@@ -15,9 +15,10 @@ typedef struct job {
 
     struct job *next; /* in the pipeline */
     job_progress progress;
-    bool is_entered;    /* in the ledger, so its pages are no longer held */
-    bool ends_run;      /* the end of a run follows it */
-    double ready_since; /* for the output */
+    bool is_entered; /* in the ledger, so its pages are no longer held */
+    bool is_oldest;  /* in the processor */
+    bool ends_run;   /* the end of a run follows it */
+    double moments[MOMENTS];
     tpcd_result *_Atomic result;
 
     TPCD_ARRAY(arrival *) arrivals;

@@ -5,13 +5,20 @@
 #include "engine/result.h"
 #include "frame/frame.h"
 #include "service/counters.h"
+#include "service/endpoints.h"
+#include "service/frame_summary.h"
+#include "service/latency.h"
 
 #include <jansson.h>
 
+/* What the log has to say about one counter or fault. */
 typedef struct {
     double quiet_until;
     uint64_t held_back;
-} throttle;
+    char line[512];   /* the latest, whether logged or held back */
+    uint64_t warning; /* its number among all warnings; 0 if it was none */
+    uint64_t time_ms;
+} topic;
 
 /* What a frame lacked when it was closed. */
 typedef struct {
@@ -26,7 +33,11 @@ typedef struct {
 typedef struct {
     uint64_t counts[COUNTERS];
     tpcd_tally totals; /* for the faults, by kind and by endpoint */
-    throttle throttles[COUNTERS + TPCD_FAULTS];
+    topic topics[COUNTERS + TPCD_FAULTS];
+    uint64_t warnings;
+    endpoint_books endpoints;
+    latencies latency;
+    frame_summary last_frame;
     tpcd_frame_identity last_published, last_incomplete;
     frame_lack last_lack;
 } ledger;
@@ -37,6 +48,8 @@ void ledger_warn(ledger *self, counter reason, uint64_t amount, const char *form
 
 /* The same for something that is not wrong. */
 void ledger_note(ledger *self, counter reason, const char *format, ...) __attribute__((format(printf, 3, 4)));
+
+bool frame_is_complete(const frame_lack *lack, const tpcd_tally *tally);
 
 /* Enters a frame that has been processed. */
 void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_result *result,

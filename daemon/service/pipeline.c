@@ -33,6 +33,7 @@ static bool take_room(const pipeline *self, job *next)
 void pipeline_add(pipeline *self, job *closed)
 {
     job_reserve(closed, is_foreseen(closed) ? job_expected_bytes(closed, &self->worker->request) : 0);
+    closed->moments[MOMENT_CLOSED] = tpcd_seconds();
     *(self->first ? &self->last->next : &self->first) = closed;
     self->last = closed;
     self->count++;
@@ -68,7 +69,7 @@ static void enter(pipeline *self, job *finished)
 {
     const tpcd_result *result = finished->result;
     self->processing--;
-    finished->ready_since = tpcd_seconds();
+    finished->moments[MOMENT_READY] = tpcd_seconds();
     if (result->outcome == TPCD_DONE) {
         finished->is_entered = true;
         self->books->counts[PAGES_HELD] -= finished->pages;
@@ -80,28 +81,50 @@ static void enter(pipeline *self, job *finished)
     }
 }
 
+uint32_t pipeline_processor_slots(const pipeline *self)
+{
+    return TPCD_MAX(LEAST_SUBMITTED, tpcd_processor_get_status(self->worker->processor).threads);
+}
+
+double pipeline_seconds_on_frame(const pipeline *self)
+{
+    return self->processing > 0 ? tpcd_seconds() - self->oldest_since : 0;
+}
+
+static void submit(pipeline *self, job *frame)
+{
+    frame->moments[MOMENT_SUBMITTED] = tpcd_seconds();
+    bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame, &self->worker->request,
+                                           job_finish, frame);
+    frame->progress = submitted ? JOB_SUBMITTED : JOB_READY;
+    self->processing += submitted;
+}
+
 static bool submit_and_enter(pipeline *self)
 {
-    uint32_t most = TPCD_MAX(LEAST_SUBMITTED, tpcd_processor_get_status(self->worker->processor).threads);
-    bool moved = false;
-    for (job *frame = self->first; frame; frame = frame->next) {
+    uint32_t slots = pipeline_processor_slots(self);
+    bool moved = false, has_oldest = false;
+    job *frame = self->first;
+    for (; frame; frame = frame->next) {
         if (frame->progress == JOB_SUBMITTED && frame->result) {
             frame->progress = JOB_READY;
             enter(self, frame);
             moved = true;
         } else if (frame->progress == JOB_WAITING) {
-            if (self->is_abandoned || self->processing >= most)
+            if (self->is_abandoned || self->processing >= slots)
                 break;
             self->lacks_room = !take_room(self, frame);
             if (self->lacks_room)
                 break;
-            bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame,
-                                                   &self->worker->request, job_finish, frame);
-            frame->progress = submitted ? JOB_SUBMITTED : JOB_READY;
-            self->processing += submitted;
+            submit(self, frame);
             moved = true;
         }
+        if (frame->progress == JOB_SUBMITTED && !has_oldest) {
+            self->oldest_since = frame->is_oldest ? self->oldest_since : tpcd_seconds();
+            has_oldest = frame->is_oldest = true;
+        }
     }
+    self->has_backlog = frame != NULL;
     return moved;
 }
 
@@ -140,8 +163,10 @@ static bool publish_first(pipeline *self)
     if (outcome == SEND_NO_MEMORY)
         return drop_first(self, DROPPED_NO_MEMORY, "out of memory");
     if (outcome == SEND_BLOCKED) {
-        bool has_waited = self->output_is_stalled || tpcd_seconds() - first->ready_since > GRACE_SECONDS;
+        bool has_waited =
+            self->output_is_stalled || tpcd_seconds() - first->moments[MOMENT_READY] > GRACE_SECONDS;
         self->output_is_stalled = has_waited && self->configured->output.when_full == WHEN_FULL_DROP;
+        self->output_is_blocked = true;
         return self->output_is_stalled && drop_first(self, DROPPED_OUTPUT_FULL, "no consumer takes it");
     }
     self->output_is_stalled = false;
@@ -149,6 +174,8 @@ static bool publish_first(pipeline *self)
     self->books->counts[FRAMES_PUBLISHED]++;
     self->books->counts[BYTES_PUBLISHED] += first->result->payload_bytes;
     self->books->last_published = first->frame.identity;
+    first->moments[MOMENT_PUBLISHED] = tpcd_seconds();
+    latencies_add(&self->books->latency, first->moments);
     first = take_first(self);
     job_release(&first);
     return true;
@@ -172,6 +199,7 @@ static bool dispatch_first(pipeline *self)
 
 bool pipeline_advance(pipeline *self)
 {
+    self->output_is_blocked = self->has_backlog = false;
     bool moved = self->first && submit_and_enter(self);
     while (dispatch_first(self))
         moved = true;

@@ -15,6 +15,9 @@ typedef struct {
     uint32_t count, processing;
     bool lacks_room;        /* in flight, for the next frame to be submitted */
     bool output_is_stalled; /* a frame was dropped for it, and none has been sent since */
+    bool output_is_blocked; /* the first frame is ready, and no consumer takes it */
+    bool has_backlog;       /* frames are waiting for the processor */
+    double oldest_since;    /* when the oldest frame in the processor became that */
     bool is_abandoned;
     counter abandoned_as;
     bool engine_has_failed;
@@ -29,6 +32,11 @@ void pipeline_end_run(pipeline *self);
 
 /* Submits, enters and sends what it can. Returns whether anything moved. */
 bool pipeline_advance(pipeline *self);
+
+uint32_t pipeline_processor_slots(const pipeline *self);
+
+/* For how long the processor has been on its oldest frame; 0 if it has none. */
+double pipeline_seconds_on_frame(const pipeline *self);
 
 /* From now on every frame is dropped, once the processor has let go of it. */
 void pipeline_abandon(pipeline *self, counter reason);

@@ -4,6 +4,7 @@
 #include "report/json.h"
 #include "report/log.h"
 #include "service/assembly.h"
+#include "service/health.h"
 #include "service/inlet.h"
 #include "service/stats_socket.h"
 
@@ -12,6 +13,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <tpcd.h>
+#include <unistd.h>
 
 #define MAX_TICK_SECONDS 0.05
 #define IDLE_SECONDS 5.0 /* after which spare memory goes back to the system */
@@ -34,6 +36,7 @@ struct service {
 
     backstage stage;
     ledger books;
+    health condition;
     inlet input;
     assembly assembler;
     pipeline frames;
@@ -165,10 +168,67 @@ static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
     ((service *)watcher->data)->stop_requests++;
 }
 
-/* The loop */
+/* Stats */
+
+static activity current_activity(const service *self)
+{
+    const pipeline *frames = &self->frames;
+    bool full = is_full(self), is_working = frames->processing > 0 || self->input.parsing > 0;
+    if (frames->output_is_blocked || (full && frames->processing == 0 && self->stage.lent_payloads > 0))
+        return WAITING_FOR_OUTPUT;
+    if (is_working)
+        return full || frames->has_backlog ? WORKING_BEHIND : WORKING;
+    return WAITING_FOR_INPUT;
+}
+
+static void judge(service *self)
+{
+    health_judge(&self->condition, false, self->is_draining);
+}
+
+bool service_is_making_progress(const service *self)
+{
+    return pipeline_seconds_on_frame(&self->frames) <= self->configured->limits.stall_time;
+}
+
+static json_t *resident_bytes_to_json(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "re");
+    const char *second = file && fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
+    if (file)
+        fclose(file);
+    return json_of_count(second ? strtoull(second, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE) : 0);
+}
+
+static void add_usage(json_t *root, const char *path, uint64_t used, uint64_t limit)
+{
+    json_set_path(root, path,
+                  json_pack("{soso}", "used", json_of_count(used), "limit", json_of_count(limit)));
+}
+
+static json_t *run_to_json(const service *self)
+{
+    const run_state *run = &self->assembler.open.run;
+    if (self->books.counts[RUNS_STARTED] == 0)
+        return json_null();
+    return json_pack("{sosbso}", "number", json_of_count(run->number), "active", run->is_active, "first_id",
+                     json_of_count(run->first_id));
+}
+
+static void add_endpoints(const service *self, json_t *root)
+{
+    bool is_expected[TPCD_STREAMS]; /* the configured ones before the first run too */
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        is_expected[stream] =
+            self->assembler.open.is_expected[stream] || self->configured->crus.has[stream / 2];
+    endpoints_add_to_json(&self->books.endpoints, is_expected, root);
+}
 
 json_t *service_stats(service *self)
 {
+    const settings *configured = self->configured;
+    judge(self);
     tpcd_processor_status status = tpcd_processor_get_status(self->worker->processor);
     self->books.counts[BYTES_IN_FLIGHT] = self->stage.bytes;
     json_t *root = ledger_to_json(&self->books);
@@ -185,6 +245,16 @@ json_t *service_stats(service *self)
     json_set_path(root, "engine.frames_rerun", json_of_count(status.frames_rerun));
     json_set_path(root, "engine.batches_rerun", json_of_count(status.batches_rerun));
     json_set_path(root, "engine.device_bytes", json_of_count(status.device_bytes));
+    json_set_path(root, "engine.stuck", json_boolean(!service_is_making_progress(self)));
+    json_set_path(root, "time_ms", json_of_count(tpcd_creation_now()));
+    json_set_path(root, "run", run_to_json(self));
+    json_set_path(root, "resident_bytes", resident_bytes_to_json());
+    add_usage(root, "usage.bytes", self->books.counts[BYTES_IN_FLIGHT], configured->limits.bytes_in_flight);
+    add_usage(root, "usage.frames", frames_in_flight(self), configured->limits.frames_in_flight);
+    add_usage(root, "usage.processor", self->frames.processing, pipeline_processor_slots(&self->frames));
+    add_usage(root, "usage.device_bytes", status.device_bytes, configured->engine.device_memory);
+    health_add_to_json(&self->condition, root);
+    add_endpoints(self, root);
     return root;
 }
 
@@ -192,6 +262,8 @@ static json_t *make_stats(void *context)
 {
     return service_stats(context);
 }
+
+/* The loop */
 
 /* A ZeroMQ descriptor signals only changes, and any call on a socket can swallow the signal. So every turn
  * looks at every socket, and the loop sleeps only after a turn in which nothing moved. */
@@ -202,11 +274,14 @@ static void on_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
     bool moved = stats_socket_answer(&self->stats, make_stats, self);
     inlet_tend(&self->input);
     moved |= outlet_tend(&self->output);
-    for (arrival *message; (message = inlet_take(&self->input)); moved = true)
+    for (arrival *message; (message = inlet_take(&self->input)); moved = true) {
+        endpoints_note_pages(&self->books.endpoints, &message->content.heartbeats);
         assembly_take(&self->assembler, message);
+    }
     moved |= pipeline_advance(&self->frames);
     moved |= self->is_draining ? false : read_inputs(self);
     moved |= drain(self);
+    health_switch(&self->condition, current_activity(self));
     if (moved)
         ev_idle_start(loop, &self->hurry);
     else
@@ -252,6 +327,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read,
                   is_stuck(self));
     self->last_tick = now;
+    judge(self);
     ledger_release_lines(&self->books, false);
     trim_if_idle(self, now, self->stage.bytes == 0 && messages == self->messages_at_tick);
     self->messages_at_tick = messages;
@@ -283,6 +359,7 @@ static bool open_parts(service *self, tpcd_error *error)
         .configured = configured, .worker = self->worker, .output = &self->output, .books = &self->books};
     self->assembler.open = (open_frames){
         .configured = configured, .stage = &self->stage, .books = &self->books, .next = &self->frames};
+    health_start(&self->condition, configured, &self->books);
     start_watchers(self);
     if (!backstage_open(&self->stage, self->loop, error))
         return false;

@@ -23,5 +23,9 @@ bool service_run(service *self, tpcd_error *error);
 /* Safe from any thread. */
 void service_stop(service *self);
 
+/* False if the engine has spent more than limits.stall_time on one frame. An idle daemon, or one whose
+ * consumer is blocked, is making progress. This and the next are for the loop's thread. */
+bool service_is_making_progress(const service *self);
+
 /* The reply to `stats`. */
 json_t *service_stats(service *self);

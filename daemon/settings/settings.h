@@ -30,6 +30,7 @@ typedef struct {
 
     channel_settings output;
     address_list stats_address;
+    double stats_window;
 
     tpcd_processor_options engine;
     tpcd_request request;
@@ -43,7 +44,7 @@ typedef struct {
     struct {
         uint64_t bytes_in_flight, message_bytes;
         uint32_t frames_in_flight, message_parts;
-        double drain_time;
+        double drain_time, stall_time;
     } limits;
 } settings;
 

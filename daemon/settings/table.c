@@ -82,6 +82,9 @@ const field settings_table[] = {
 
     {"stats.address", AT(stats_address), FIELD_ADDRESSES, .most = 1, .unset = "off",
      .initial = "tcp://127.0.0.1:5552", .help = "A REP socket that answers the request `stats` with JSON."},
+    {"stats.window", AT(stats_window), FIELD_SECONDS, RANGE(0.1, 3600), .initial = "5 s",
+     .help = "The time over which rates are averaged and the verdict is judged. Keep it above the gap "
+             "between frames."},
 
     {"engine.backend", AT(engine.backend), FIELD_CHOICE, .choices = backends, .initial = "auto",
      .help = "All engines give the same bytes. `auto` says what it chose and why; `cuda` never falls back."},
@@ -129,6 +132,8 @@ const field settings_table[] = {
              "average."},
     {"limits.drain_time", AT(limits.drain_time), FIELD_SECONDS, RANGE(1e-3, 3600), .initial = "5 s",
      .help = "How long results may wait for a consumer after SIGTERM."},
+    {"limits.stall_time", AT(limits.stall_time), FIELD_SECONDS, RANGE(1e-3, 86400), .initial = "60 s",
+     .help = "An engine that spends longer on one frame counts as stuck."},
 
     {CLUSTERING(qmax_cutoff), FIELD_NUMBER, RANGE(0, 255), .o2_name = "GPU_rec_tpc.cfQMaxCutoff",
      .help = "A peak must be above this charge, in ADC counts."},
