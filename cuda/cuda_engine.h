@@ -8,4 +8,7 @@ TPCD_BEGIN_C
  */
 tpcd_engine_factory tpcd_cuda_engine_new;
 
+/* Such as "0000:3B:00.0". False if there is no such device. It opens no context on it. */
+bool tpcd_cuda_pci_address(uint32_t device, char *address, size_t size);
+
 TPCD_END_C

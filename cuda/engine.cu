@@ -87,3 +87,11 @@ tpcd_engine *tpcd_cuda_engine_new(const tpcd_processor_options *options, tpcd_po
     engine->destroy = destroy;
     return engine;
 }
+
+bool tpcd_cuda_pci_address(uint32_t device, char *address, size_t size)
+{
+    if (cudaDeviceGetPCIBusId(address, (int)size, (int)device) == cudaSuccess)
+        return true;
+    cudaGetLastError(); /* or this thread's next launch would be blamed */
+    return false;
+}

@@ -1,9 +1,11 @@
 #include "commands/command.h"
 
 #include "service/service.h"
+#include "system/placement.h"
 
 static exit_status run(invocation *call)
 {
+    place_near_gpu(&call->settings);
     if (!engine_start(&call->engine, &call->settings, &call->error))
         return EXIT_FAILED;
     service *daemon = service_new(&call->settings, &call->engine, &call->error);

@@ -33,6 +33,7 @@ typedef struct {
     double stats_window;
 
     tpcd_processor_options engine;
+    bool stays_near_gpu;
     tpcd_request request;
     char gain_path[PATH_CHARS];
 

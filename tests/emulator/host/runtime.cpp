@@ -241,6 +241,16 @@ cudaError_t cudaSetDevice(int index)
     return call(__func__, [&](Lock &) { return index == 0 ? cudaSuccess : cudaErrorInvalidDevice; });
 }
 
+cudaError_t cudaDeviceGetPCIBusId(char *address, int size, int index)
+{
+    return call(__func__, [&](Lock &) {
+        if (index != 0)
+            return cudaErrorInvalidDevice;
+        snprintf(address, size, "0000:3B:00.0");
+        return cudaSuccess;
+    });
+}
+
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index)
 {
     return call(__func__, [&](Lock &) {

@@ -28,6 +28,7 @@ constexpr std::string_view events_that_can_fail[] = {
     "cudaRuntimeGetVersion",
     "cudaGetDeviceCount",
     "cudaSetDevice",
+    "cudaDeviceGetPCIBusId",
     "cudaGetDeviceProperties",
     "cudaDeviceSynchronize",
     "cudaMalloc",

@@ -72,6 +72,7 @@ cudaError_t cudaRuntimeGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaSetDevice(int index);
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int index);
+cudaError_t cudaDeviceGetPCIBusId(char *address, int size, int index);
 cudaError_t cudaDeviceSynchronize(void);
 
 cudaError_t cudaMalloc(void **address, size_t size);
