@@ -15,9 +15,17 @@ include(cmake/Cuda.cmake)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
-add_subdirectory(lib)
-add_subdirectory(cuda)
-add_subdirectory(daemon)
+# The program and the shared library are linked from the same objects. With hidden symbols, code that is fit for a
+# shared library calls and inlines as directly as any other.
+function(tpcd_add_product)
+  set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+  set(CMAKE_C_VISIBILITY_PRESET hidden)
+  set(CMAKE_CUDA_VISIBILITY_PRESET hidden)
+  foreach(folder ${ARGN})
+    add_subdirectory(${folder})
+  endforeach()
+endfunction()
+tpcd_add_product(lib cuda daemon api)
 
 if(TPCD_TESTS)
   pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
