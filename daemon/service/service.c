@@ -7,6 +7,7 @@
 #include "service/health.h"
 #include "service/inlet.h"
 #include "service/stats_socket.h"
+#include "system/supervisor.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -42,6 +43,7 @@ struct service {
     pipeline frames;
     outlet output;
     stats_socket stats;
+    supervisor manager;
 
     double started, last_tick, idle_since;
     uint64_t messages_at_tick;
@@ -121,6 +123,7 @@ static void begin_drain(service *self)
     const settings *configured = self->configured;
     self->is_draining = true;
     self->drain_deadline = tpcd_seconds() + configured->limits.drain_time;
+    supervisor_stopping(&self->manager, configured->limits.drain_time);
     /* What ZeroMQ has queued has left its sender, and would be lost uncounted. */
     uint32_t queued = settings_senders(configured) * configured->queue_length;
     for (uint32_t input = 0; input < self->input.count; input++)
@@ -327,6 +330,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read,
                   is_stuck(self));
     self->last_tick = now;
+    supervisor_tick(&self->manager, now, !service_is_making_progress(self));
     judge(self);
     ledger_release_lines(&self->books, false);
     trim_if_idle(self, now, self->stage.bytes == 0 && messages == self->messages_at_tick);
@@ -406,6 +410,7 @@ bool service_run(service *self, tpcd_error *error)
              self->input.count > 1 ? " and more" : "", service_output_address(self),
              self->output.count > 1 ? " and more" : "",
              self->stats.socket.handle ? self->stats.socket.address : "off");
+    supervisor_ready(&self->manager);
     ev_run(self->loop, 0);
     outlet_tend(&self->output); /* the last product has just made room for an end of run */
     ledger_release_lines(&self->books, true);
