@@ -14,7 +14,8 @@ if(TPCD_WERROR)
   list(APPEND host_flags -Werror)
 endif()
 if(TPCD_SANITIZE)
-  list(APPEND host_flags -fsanitize=${TPCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  list(APPEND host_flags -fsanitize=${TPCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
+                         -g1) # enough for their reports, and far quicker to compile
   add_link_options(-fsanitize=${TPCD_SANITIZE})
 endif()
 

@@ -1,5 +1,5 @@
 /* Checked blocks to a line in shared memory. A warp takes a time bin, each half of it an endpoint, and each
- * lane a link, a row or some digits.
+ * lane a sample, a row or some digits.
  *
  * Samples are written in no order, which is right unless two fall on one cell. That is noticed, and such a
  * line is decoded again with a contest for each cell that the later sample wins. */
