@@ -32,8 +32,8 @@ static bool check_header(const tpcd_flat_header *header, size_t length, uint32_t
     if (header->rows > TPCD_ALL_ROWS)
         return TPCD_FAIL(error, "nSliceRows is %u, more than the TPC's %d rows", header->rows, TPCD_ALL_ROWS);
     if (clusters > max_clusters)
-        return TPCD_FAIL(error, "the buffer has %" PRIu64 " clusters, more than the limit of %u", clusters,
-                         max_clusters);
+        return TPCD_FAIL(error, "the buffer has %" PRIu64 " clusters, but limits.compressed_clusters is %u",
+                         clusters, max_clusters);
     return true;
 }
 
