@@ -5,6 +5,7 @@
 #include "compression/pruning.h"
 #include "compression/track_coder.h"
 #include "compression/track_finder.h"
+#include "pages/rdh.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -118,10 +119,9 @@ static bool write_sector(compressor *self, uint32_t sector, uint32_t worker)
     return true;
 }
 
-/* As O2 reckons it. */
 static int32_t last_time_bin(uint32_t orbits)
 {
-    return (int32_t)((3564 * orbits + 14) / 8);
+    return (int32_t)tpcd_valid_bins(orbits) - 1;
 }
 
 static void write_buffer(compressor *self)

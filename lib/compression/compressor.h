@@ -28,7 +28,6 @@ typedef struct {
 typedef struct {
     /* Set by the caller, with the rest zero. There are at most 2^31 clusters. */
     const tpcd_compression_settings *settings;
-    const tpcd_seed_settings *seeding; /* that gave the links */
     uint32_t orbits;
     const tpcd_sector_clusters *sectors; /* all 36 */
     const tpcd_link *links;              /* for each cluster, by sector; NULL without `uses_tracks` */

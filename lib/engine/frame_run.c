@@ -145,7 +145,6 @@ static void compress_if_wanted(frame_run *run)
     }
     run->compression = (tpcd_compression){
         .settings = &request->compression,
-        .seeding = &request->seeding,
         .orbits = run->order.frame->identity.orbits,
         .sectors = run->sectors,
         .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,

@@ -5,6 +5,7 @@
  * integer here fits one. */
 #pragma once
 
+#include "pages/rdh.h"
 #include "seeding/seeding.h"
 
 #include <math.h>
@@ -24,13 +25,12 @@ TPCD_INLINE tpcd_row_scale tpcd_row_scale_of(const tpcd_geometry *geometry,
                                              const tpcd_seed_settings *settings, uint32_t orbits,
                                              uint32_t sector, uint32_t row)
 {
-    uint32_t frame_end = (3564 * orbits + 14) / 8;
     tpcd_row_scale scale;
     scale.x = tpcd_row_x(geometry, row);
     scale.middle_pad = 0.5f * (float)(geometry->row_pads[row] - 1);
     scale.pad_width = (float)(geometry->regions[geometry->row_region[row]].pad_width_um / 1e4);
     scale.t0 = settings->t0;
-    scale.frame_end = (float)frame_end;
+    scale.frame_end = (float)(tpcd_valid_bins(orbits) - 1);
     scale.drift_velocity = settings->drift_velocity;
     scale.is_c_side = sector >= TPCD_SECTORS / 2;
     return scale;
@@ -82,7 +82,7 @@ typedef struct {
     tpcd_axis y, z;
 } tpcd_grid;
 
-TPCD_INLINE float tpcd_clamp(float value, float least, float most)
+TPCD_INLINE float tpcd_within(float value, float least, float most)
 {
     float raised = TPCD_MAX(value, least);
     return TPCD_MIN(raised, most);
@@ -90,7 +90,7 @@ TPCD_INLINE float tpcd_clamp(float value, float least, float most)
 
 TPCD_INLINE tpcd_axis tpcd_axis_over(float low, float high, float wanted_cell_size, int32_t most_cells)
 {
-    int32_t wanted_cells = (int32_t)((high - low) / tpcd_clamp(wanted_cell_size, 2, 1000) + 1);
+    int32_t wanted_cells = (int32_t)((high - low) / tpcd_within(wanted_cell_size, 2, 1000) + 1);
     int32_t allowed_cells = TPCD_MIN(wanted_cells, most_cells), cells = TPCD_MAX(allowed_cells, 1);
     float even_size = ((high + 0.1f) - low) / (float)cells, size = TPCD_MAX(even_size, 2.0f);
     tpcd_axis axis;
@@ -145,7 +145,7 @@ TPCD_INLINE size_t tpcd_cell_bound(size_t clusters)
 TPCD_INLINE uint32_t tpcd_axis_cell(const tpcd_axis *axis, float coordinate)
 {
     float last = (float)(int32_t)(axis->cells - 1);
-    return (uint32_t)(int32_t)tpcd_clamp((coordinate - axis->low) * axis->cells_per_cm, 0, last);
+    return (uint32_t)(int32_t)tpcd_within((coordinate - axis->low) * axis->cells_per_cm, 0, last);
 }
 
 /* O2 keeps a coordinate of the row's own clusters as this integer. Rounding can carry it just past 2^24. */

@@ -129,7 +129,6 @@ tpcd_compression compress_scene(const scene *self, const tpcd_compression_settin
     sem_t ended;
     sem_init(&ended, 0, 0);
     tpcd_compression job = {.settings = settings,
-                            .seeding = &tpcd_default_seed_settings,
                             .orbits = self->orbits,
                             .sectors = self->sectors,
                             .links = settings->uses_tracks ? self->links : NULL,
