@@ -70,7 +70,10 @@ static void fail_engine(dispatcher *self, const tpcd_error *error)
 static void await_stream(dispatcher_slot *slot, slot_stage stage, bool was_queued, tpcd_error *error)
 {
     slot->stage = stage;
-    slot->deadline = TPCD_DEVICE_SECONDS() + slot->owner->timeout;
+    /* The seeding of each sector is a step of its own. */
+    uint32_t steps = stage == SLOT_EMITTING ? TPCD_MAX(tpcd_seeded_sectors(&slot->task), 1u) : 1;
+    slot->allowed_seconds = steps * slot->owner->timeout;
+    slot->deadline = TPCD_DEVICE_SECONDS() + slot->allowed_seconds;
     if (!was_queued ||
         !tpcd_cuda_ok(cudaLaunchHostFunc(slot->lane.stream, set_ready, slot), "queue work on the GPU", error))
         fail_engine(slot->owner, error);
@@ -191,7 +194,7 @@ static void watch_stream(dispatcher_slot *slot)
         fail_engine(slot->owner, &error);
     } else if (status == cudaErrorNotReady && TPCD_DEVICE_SECONDS() > slot->deadline) {
         tpcd_error_set(&error, "a stream has not finished its work after %g s (engine.device_timeout)",
-                       slot->owner->timeout);
+                       slot->allowed_seconds);
         fail_engine(slot->owner, &error);
     }
 }

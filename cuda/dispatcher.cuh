@@ -28,7 +28,7 @@ typedef struct {
     slot_stage stage;
     cuda_task task; /* without a job if the slot is free */
     tpcd_work packing_work;
-    double deadline;
+    double allowed_seconds, deadline;
     bool is_ready; /* what the stage waits for has happened */
 } dispatcher_slot;
 

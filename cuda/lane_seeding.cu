@@ -42,7 +42,7 @@ size_t tpcd_seeding_report_bytes(uint32_t sectors, size_t clusters)
     return sectors * sizeof(seeding_summary) + clusters / LEAST_CHAIN * sizeof(tpcd_start);
 }
 
-static uint32_t seeded_sectors(const cuda_task *task)
+uint32_t tpcd_seeded_sectors(const cuda_task *task)
 {
     return !task->job->seedings ? 0 : task->kind->is_whole_frame ? TPCD_SECTORS : 1;
 }
@@ -79,7 +79,7 @@ bool tpcd_queue_seedings(const cuda_task *task, const tpcd_cluster *records,
                          const uint32_t (*rows)[TPCD_ROWS], tpcd_error *error)
 {
     uint8_t *report = task->seeding_reports;
-    for (uint32_t i = 0; i < seeded_sectors(task); i++) {
+    for (uint32_t i = 0; i < tpcd_seeded_sectors(task); i++) {
         const tpcd_seeding *seeding = &task->job->seedings[i];
         size_t clusters = tpcd_clusters_in_rows(seeding->clusters.row_clusters);
         if (clusters > 0 && !queue_seeding(task, seeding, records, rows[i], (seeding_summary *)report, error))
@@ -120,7 +120,7 @@ tpcd_outcome tpcd_take_seedings(const cuda_task *task, tpcd_error *error)
 {
     const uint8_t *report = task->seeding_reports;
     tpcd_outcome outcome = TPCD_DONE;
-    for (uint32_t i = 0; i < seeded_sectors(task) && outcome == TPCD_DONE; i++) {
+    for (uint32_t i = 0; i < tpcd_seeded_sectors(task) && outcome == TPCD_DONE; i++) {
         tpcd_seeding *seeding = &task->job->seedings[i];
         size_t clusters = tpcd_clusters_in_rows(seeding->clusters.row_clusters);
         if (clusters > 0)

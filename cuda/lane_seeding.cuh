@@ -7,6 +7,8 @@
 size_t tpcd_seeding_scratch_bytes(uint32_t sector_clusters);
 size_t tpcd_seeding_report_bytes(uint32_t sectors, size_t clusters);
 
+uint32_t tpcd_seeded_sectors(const cuda_task *task);
+
 /* Queues the job's seedings, if it has any. `rows` are the counts of the records, a line for each sector. */
 bool tpcd_queue_seedings(const cuda_task *task, const tpcd_cluster *records,
                          const uint32_t (*rows)[TPCD_ROWS], tpcd_error *error);

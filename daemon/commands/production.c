@@ -24,7 +24,7 @@ static exit_status check_usage(invocation *call, const production *plan, const s
     exit_status status = check_output_name(call, name, frames, source_frames(frames), true);
     if (status != EXIT_DONE || !has_side_file(plan))
         return status;
-    if (strcmp(plan->files[SIDE].pattern, name) == 0 && !output_is_stream(name))
+    if (output_paths_meet(plan->files[SIDE].pattern, name) && !output_is_stream(name))
         return COMMAND_FAIL(call, EXIT_USAGE, "%s is named twice; the two outputs need a file each", name);
     return check_output_name(call, plan->files[SIDE].pattern, frames, source_frames(frames), true);
 }

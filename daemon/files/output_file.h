@@ -12,6 +12,9 @@ void output_files_guard(void);
 /* Whether the path names a device or a pipe. */
 bool output_is_stream(const char *path);
 
+/* Whether two paths lead to one place, whether or not a file is there yet. */
+bool output_paths_meet(const char *first, const char *second);
+
 /* At most four can be open at once, all in one thread. */
 output_file *output_file_open(const char *path, tpcd_error *error);
 

@@ -1,9 +1,21 @@
 /* Files of digits, clusters or compressed clusters, each of which is one frame's payload. */
 #include "files/source_readers.h"
 
+#include "compression/flat.h"
+#include "wire/group.h"
+
 static size_t spare_bytes(const source *self, const input_file *file)
 {
-    return self->kind == TPCD_FILE_DIGITS ? file->content.size % sizeof(tpcd_digit) : 0;
+    size_t size = file->content.size;
+    if (self->kind == TPCD_FILE_DIGITS)
+        return size % sizeof(tpcd_digit);
+    uint64_t sectors, used = size;
+    if (self->kind == TPCD_FILE_CLUSTERS)
+        used = TPCD_COUNT_TABLE_BYTES + tpcd_count_clusters(file->content, &sectors) * sizeof(tpcd_cluster);
+    else if (size >= sizeof(tpcd_flat_header))
+        used = TPCD_MAX(tpcd_load64(file->content.bytes + offsetof(tpcd_flat_header, size)),
+                        sizeof(tpcd_flat_header));
+    return size - TPCD_MIN(used, size);
 }
 
 static bool index_payloads(source *self, tpcd_error *error)
@@ -13,10 +25,13 @@ static bool index_payloads(source *self, tpcd_error *error)
         size_t spare = spare_bytes(self, file);
         if (spare == 0)
             continue;
+        bool is_digits = self->kind == TPCD_FILE_DIGITS;
         self->losses.cut_files++;
         self->losses.bytes += spare;
-        source_report_damage(self, file, file->content.size - spare, "the file ends inside a digit",
-                             "it is left out");
+        source_report_damage(self, file, file->content.size - spare,
+                             is_digits ? "the file ends inside a digit"
+                                       : "the file goes on after its one frame",
+                             is_digits ? "it is left out" : "the rest is left out");
     }
     self->frame_count = self->file_count;
     return true;

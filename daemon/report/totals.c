@@ -42,9 +42,7 @@ bool totals_show_loss(const tpcd_tally *frame)
 
 const char *totals_setting_behind(tpcd_outcome outcome)
 {
-    return outcome == TPCD_OUTPUT_TOO_LARGE ? "; see limits.output_bytes"
-           : outcome == TPCD_TOO_MANY_PAIRS ? "; see limits.seeding_pairs"
-                                            : "";
+    return outcome == TPCD_OUTPUT_TOO_LARGE ? "; see limits.output_bytes" : "";
 }
 
 void totals_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out)

@@ -204,7 +204,9 @@ const field settings_table[] = {
      .o2_name = "GPU_rec_tpc.sigBitsWidth", .help = "The same for a width."},
     {"compression.tracks", AT(request.compression.uses_tracks), FIELD_SWITCH,
      .help = "Seed the clusters, and store chains of links as tracks where that lowers the entropy."},
-    {"compression.bz", AT(request.compression.bz), FIELD_REAL, RANGE(-MAX_FIELD, MAX_FIELD),
-     .help = "The field of the track model in kG. It goes into the header; a wrong one costs only size."},
+    {"compression.bz", AT(request.compression.bz), FIELD_REAL, RANGE(-MAX_FIELD, MAX_FIELD), .unset = "auto",
+     .unset_number = TPCD_UNKNOWN,
+     .help = "The field in kG, which O2 must be configured with too. auto keeps that of compressed input, "
+             "and is otherwise -5.00668."},
     {0},
 };

@@ -9,11 +9,13 @@
 
 TPCD_BEGIN_C
 
+#define TPCD_NOMINAL_BZ (-5.00668f)
+
 typedef struct {
     bool rounds;                      /* charges and widths, as O2 does; else nothing is lost */
     uint32_t charge_bits, width_bits; /* that rounding keeps, 0 to 16; 0 keeps all */
     bool uses_tracks;                 /* needs links */
-    float bz;                         /* kG; finite */
+    float bz; /* kG; finite. TPCD_UNKNOWN for that of the source, or else the nominal one */
 } tpcd_compression_settings;
 
 extern const tpcd_compression_settings tpcd_default_compression_settings;
@@ -29,6 +31,7 @@ typedef struct {
     /* Set by the caller, with the rest zero. There are at most 2^31 clusters. */
     const tpcd_compression_settings *settings;
     uint32_t orbits;
+    const tpcd_flat_header *source;      /* of the buffer that the clusters came from, or NULL */
     const tpcd_sector_clusters *sectors; /* all 36 */
     const tpcd_link *links;              /* for each cluster, by sector; NULL without `uses_tracks` */
     tpcd_pool *pool;

@@ -146,6 +146,7 @@ static void compress_if_wanted(frame_run *run)
     run->compression = (tpcd_compression){
         .settings = &request->compression,
         .orbits = run->order.frame->identity.orbits,
+        .source = &run->flat.header, /* zero for other input */
         .sectors = run->sectors,
         .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,
         .pool = run->order.pool,

@@ -64,9 +64,9 @@ class Products(ClusterFiles):
         self.write("b.clusters", flat(self.clusters))
         self.write("c", capture(announcement(frame(1)), group(frame(1), b"CLUSTERNATIVE", self.clusters)))
         for command in ("seed", "compress"):
-            expected = self.made(command, "in.clusters")
+            expected = self.made(command, "in.clusters", compression_bz=-5)
             for name in ("in.digits", "in.tf", "in.raw", "a", "b.clusters", "c"):
-                self.assertTrue(self.made(command, name) == expected, (command, name))
+                self.assertTrue(self.made(command, name, compression_bz=-5) == expected, (command, name))
 
     def test_start_hits_begin_the_chains_of_links(self):
         report = self.report("seed", "in.clusters", "in.clusters", "-o", "{tf}.s", "--links", "{tf}.l")
@@ -90,6 +90,22 @@ class Products(ClusterFiles):
         done = self.tpcd("decompress", "in.comp", "-o", "out", "--strict", status=3)
         self.assertIn("1 cluster lost on tracks", done.stderr)
         self.assertEqual(sum(map(len, split_clusters(self.read("out")).values())), 36 + 2)
+
+    def test_what_follows_a_files_frame_is_reported(self):
+        for name, content in (("twice.clusters", self.clusters), ("twice.comp", flat(self.clusters))):
+            self.write(name, content + content)
+            done = self.tpcd("seed", name, "-o", "out", "--strict", status=3)
+            self.assertIn(f"offset {len(content)}: the file goes on after its one frame", done.stderr)
+
+    def test_compression_keeps_the_field_of_its_input_unless_one_is_set(self):
+        self.write("in.comp", flat(self.clusters))
+        for name, settings, field in (
+            ("in.comp", {}, -5),
+            ("in.comp", {"compression_bz": 2}, 2),
+            ("in.clusters", {}, -5.00668),
+        ):
+            (found,) = struct.unpack_from("<f", self.made("compress", name, **settings), 24)
+            self.assertAlmostEqual(found, field, places=5)
 
     def test_bench_times_each_step(self):
         for work in ("decompress", "seed", "compress"):
@@ -137,6 +153,9 @@ class Refusals(ClusterFiles):
         self.assertEqual((report["frames"], report["frames_dropped"]), (1, 1))
         self.assertEqual((self.read("out2"), "out1" in self.files()), (self.clusters, False))
         self.tpcd("decompress", "bad.comp", "bad.comp", "-o", os.devnull, status=1)
+
+    def test_two_names_for_one_output(self):
+        self.assertIn("named twice", self.refusal(2, "seed", "in.clusters", "-o", "a", "--links", "./a"))
 
     def test_wrong_outputs(self):
         for words, cause in (

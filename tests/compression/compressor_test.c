@@ -133,7 +133,7 @@ static compressed compress(const scene *input, const tpcd_compression_settings *
     const tpcd_flat_header *header = &result.flat.header;
     assert_o2s_layout(&result.flat, result.buffer);
     assert_int_equal(header->mode, (settings->rounds ? 1 : 0) + 2 + (header->tracks ? 4 : 0));
-    assert_true(header->bz == settings->bz);
+    assert_true(header->bz == (settings->bz == TPCD_UNKNOWN ? TPCD_NOMINAL_BZ : settings->bz));
     assert_int_equal(header->tracks, result.report.tracks);
     assert_int_equal(header->attached, result.report.attached);
     assert_entropy(&result.flat, result.report.entropy_bits);
@@ -224,7 +224,7 @@ static void any_bits_and_any_links_come_back(void **state)
         damage(&input, seed % 2 * 200000);
         input.added.count = 2000;
         arrange_with_parallel_links(&input);
-        round_trip(&input, defaults->bz);
+        round_trip(&input, TPCD_NOMINAL_BZ);
     }
 }
 
@@ -251,7 +251,7 @@ static void tracks_that_raise_the_entropy_are_given_up(void **state)
         }
     add_noise(&input, 35, 1500);
     arrange(&input);
-    assert_int_equal(round_trip(&input, defaults->bz).tracks, 0);
+    assert_int_equal(round_trip(&input, TPCD_NOMINAL_BZ).tracks, 0);
 }
 
 static void pruning_keeps_the_part_of_a_track_that_saves_most(void **state)
@@ -345,7 +345,7 @@ static void clusters_that_would_be_clamped_stay_unattached(void **state)
         add_noise(&input, 20 + i, 500);
     }
     arrange(&input);
-    tpcd_compression_report report = round_trip(&input, defaults->bz);
+    tpcd_compression_report report = round_trip(&input, TPCD_NOMINAL_BZ);
     assert_int_equal(report.tracks, 20);
     assert_in_range(report.attached, 20 * 95, 20 * 99);
 }
