@@ -145,8 +145,8 @@ static void compress_if_wanted(frame_run *run)
     }
     run->compression = (tpcd_compression){
         .settings = &request->compression,
-        .seeding = &request->seeding,
         .orbits = run->order.frame->identity.orbits,
+        .source = &run->flat.header, /* zero for other input */
         .sectors = run->sectors,
         .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,
         .pool = run->order.pool,
