@@ -40,6 +40,7 @@ foreach(library libsystemd hwloc>=2.1)
     message(STATUS "Building without ${library}")
   endif()
 endforeach()
+include(web/web.cmake)
 
 add_executable(tpcd main.c)
 target_link_libraries(tpcd PRIVATE tpcd_program tpcd_gpu_choice)

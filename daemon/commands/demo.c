@@ -130,6 +130,7 @@ static bool adapt_settings(settings *configured, tpcd_error *error)
         {"output.socket", "push"},
         {"output.when_full", "wait"},
         {"stats.address", "off"},
+        {"stats.http", "off"},
         {"input.crus", "auto"},
     };
     for (size_t i = 0; i < TPCD_LENGTH(overrides); i++)

@@ -8,6 +8,7 @@
 #include "service/inlet.h"
 #include "service/stats_socket.h"
 #include "system/supervisor.h"
+#include "web/server.h"
 
 #include <inttypes.h>
 #include <malloc.h>
@@ -43,6 +44,7 @@ struct service {
     pipeline frames;
     outlet output;
     stats_socket stats;
+    web_server *web;
     supervisor manager;
 
     double started, last_tick, idle_since;
@@ -373,6 +375,8 @@ static bool open_parts(service *self, tpcd_error *error)
            (configured->stats_address.count == 0 ||
             stats_socket_open(&self->stats, &self->stage, self->context, configured->stats_address.at[0],
                               error)) &&
+           web_server_open(&self->web, self->loop, configured->http_address, (stats_source){make_stats, self},
+                           error) &&
            inlet_open(&self->input, self->context, error);
 }
 
@@ -431,6 +435,7 @@ void service_destroy(service **handle)
     if (!self)
         return;
     inlet_close(&self->input);
+    web_server_close(&self->web);
     stats_socket_close(&self->stats, &self->stage);
     ipc_linger unread = {0};
     outlet_close(&self->output, fmax(0, self->drain_deadline - tpcd_seconds()), &unread);

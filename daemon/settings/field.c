@@ -34,6 +34,7 @@ static const size_t value_sizes[] = {
     [FIELD_FLAGS] = sizeof(uint32_t),
     [FIELD_PATH] = PATH_CHARS,
     [FIELD_ADDRESSES] = sizeof(address_list),
+    [FIELD_HOST_PORT] = ADDRESS_CHARS,
     [FIELD_NUMBERS] = sizeof(number_set),
 };
 
@@ -69,18 +70,21 @@ static bool parse_whole(const field *self, const char *word, uint32_t *number)
     return self->step == 0 || *number % self->step == 0;
 }
 
+static bool ends_with_port(const char *word)
+{
+    const char *port = strrchr(word, ':');
+    size_t digits = port ? strspn(++port, "0123456789") : 0;
+    bool is_number = digits > 0 && !port[digits] && strtoul(port, NULL, 10) <= UINT16_MAX;
+    return is_number || (port && strcmp(port, "*") == 0);
+}
+
 static bool add_address(const field *self, const char *word, address_list *list)
 {
     bool is_tcp = strncmp(word, "tcp://", 6) == 0, is_ipc = strncmp(word, "ipc://", 6) == 0;
     if ((!is_tcp && !is_ipc) || !word[6] || strlen(word) >= ADDRESS_CHARS || list->count >= self->most)
         return false;
-    if (is_tcp) {
-        const char *port = strrchr(word + 6, ':');
-        size_t digits = port ? strspn(++port, "0123456789") : 0;
-        bool is_number = digits > 0 && !port[digits] && strtoul(port, NULL, 10) <= UINT16_MAX;
-        if (!is_number && !(port && strcmp(port, "*") == 0))
-            return false;
-    }
+    if (is_tcp && !ends_with_port(word + 6))
+        return false;
     snprintf(list->at[list->count++], ADDRESS_CHARS, "%s", word);
     return true;
 }
@@ -138,6 +142,9 @@ static bool parse_item(const field *self, char *word, any_value *value)
         return *word && snprintf(value->path, PATH_CHARS, "%s", word) < PATH_CHARS;
     case FIELD_ADDRESSES:
         return add_address(self, word, &value->addresses);
+    case FIELD_HOST_PORT:
+        return *word != ':' && !strchr(word, '/') && ends_with_port(word) &&
+               snprintf(value->path, ADDRESS_CHARS, "%s", word) < ADDRESS_CHARS;
     case FIELD_NUMBERS:
         return add_numbers(self, word, &value->numbers);
     }
@@ -301,6 +308,7 @@ void field_format(const field *self, const void *owner, text *out)
         add_choices(self->choices, value.number, false, out);
         break;
     case FIELD_PATH:
+    case FIELD_HOST_PORT:
         text_add(out, "%s", value.path);
         break;
     case FIELD_ADDRESSES:
@@ -380,6 +388,9 @@ void field_describe(const field *self, text *out)
         text_add(out, "tcp://HOST:PORT or ipc://PATH");
         if (field_is_list(self))
             text_add(out, ", or a list of up to %.0f", self->most);
+        break;
+    case FIELD_HOST_PORT:
+        text_add(out, "HOST:PORT");
         break;
     case FIELD_NUMBERS:
         text_add(out, "a list of numbers and ranges (3, 10-19) from ");

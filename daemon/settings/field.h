@@ -38,6 +38,7 @@ typedef enum {
     FIELD_FLAGS,     /* uint32_t, the sum of some choices */
     FIELD_PATH,      /* char[PATH_CHARS] */
     FIELD_ADDRESSES, /* address_list, of at most `most` */
+    FIELD_HOST_PORT, /* char[ADDRESS_CHARS] */
     FIELD_NUMBERS,   /* number_set */
 } field_type;
 

@@ -7,6 +7,8 @@
 
 #include <stdio.h>
 
+#define DEFAULT_HTTP_ADDRESS "127.0.0.1:5553"
+
 typedef enum { PATTERN_PIPELINE, PATTERN_BROADCAST, PATTERN_PAIR } socket_pattern;
 typedef enum { METHOD_CONNECT, METHOD_BIND } socket_method;
 typedef enum { WHEN_FULL_WAIT, WHEN_FULL_DROP } full_policy;
@@ -30,6 +32,7 @@ typedef struct {
 
     channel_settings output;
     address_list stats_address;
+    char http_address[ADDRESS_CHARS]; /* empty for off */
     double stats_window;
 
     tpcd_processor_options engine;

@@ -82,6 +82,9 @@ const field settings_table[] = {
 
     {"stats.address", AT(stats_address), FIELD_ADDRESSES, .most = 1, .unset = "off",
      .initial = "tcp://127.0.0.1:5552", .help = "A REP socket that answers the request `stats` with JSON."},
+    {"stats.http", AT(http_address), FIELD_HOST_PORT, .unset = "off", .initial = DEFAULT_HTTP_ADDRESS,
+     .help = "Serves the live page, /metrics, /healthz and /stats.json, read-only and to anyone who can "
+             "connect."},
     {"stats.window", AT(stats_window), FIELD_SECONDS, RANGE(0.1, 3600), .initial = "5 s",
      .help = "The time over which rates are averaged and the verdict is judged. Keep it above the gap "
              "between frames."},

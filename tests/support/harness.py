@@ -194,6 +194,7 @@ class Daemon:
             "input_method": "bind",
             "output_address": ",".join(self.outputs),
             "stats_address": test.ipc(f"{name}stats"),
+            "stats_http": "off",
             "frame_timeout": NEVER,
             **settings,
         }

@@ -1,0 +1,13 @@
+/* The files of web/page/, which embed.cmake puts into the program. */
+#pragma once
+
+#include <stddef.h>
+
+typedef struct {
+    const char *name;
+    const unsigned char *bytes;
+    size_t size;
+} web_asset;
+
+/* Ends with an entry without a name. */
+extern const web_asset web_assets[];

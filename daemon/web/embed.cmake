@@ -1,0 +1,10 @@
+# cmake -DFILES=... -DOUTPUT=... -P embed.cmake writes the table of assets.h.
+set(source "#include \"web/assets.h\"\n\nconst web_asset web_assets[] = {\n")
+foreach(file ${FILES})
+  get_filename_component(name ${file} NAME)
+  file(SIZE ${file} size)
+  file(READ ${file} digits HEX)
+  string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")
+  string(APPEND source "    {\"${name}\", (const unsigned char[]){${bytes}}, ${size}},\n")
+endforeach()
+file(WRITE ${OUTPUT} "${source}    {0},\n};\n")
