@@ -53,6 +53,23 @@ static void close_gathered(assembly *self, const open_frame *end)
     }
 }
 
+static bool lacks_only_silent_senders(const assembly *self, const open_frame *frame)
+{
+    return (frame->finished_inputs | self->silent_inputs) == all_inputs(self);
+}
+
+/* A silent sender gets one frame's time to come back, so that frames do not pile up for frame.timeout. */
+static void give_up_on_silent_senders(assembly *self, const open_frame *latest)
+{
+    open_frames *open = &self->open;
+    for (size_t i = 0; open->frames.at[i] != latest;) {
+        if (lacks_only_silent_senders(self, open->frames.at[i]))
+            open_frames_close(open, open->frames.at[i]);
+        else
+            i++;
+    }
+}
+
 /* Returns whether that closed the frame. */
 static bool finish_share(assembly *self, open_frame *frame, uint32_t input, bool sender_said_so)
 {
@@ -104,6 +121,7 @@ static void begin_run(assembly *self, const tpcd_frame_identity *first, uint32_t
         uint32_t gone_on = TPCD_MAX(self->senders[i].ends_run, (uint32_t)(i == input));
         self->senders[i] = (sender_state){.owes_ends = senders_on_each - TPCD_MIN(senders_on_each, gone_on)};
     }
+    self->silent_inputs = 0;
     self->bare.has_origin = false;
 }
 
@@ -167,20 +185,33 @@ static bool end_share_if_last(assembly *self, open_frame *frame, const arrival *
 {
     const tpcd_incoming *content = &message->content;
     bool is_dpl = content->kind == TPCD_MESSAGE_DPL;
-    if (is_dpl ? habits_end_share(&self->open.habits, self->open.configured, content)
-               : content->last_of_frame)
-        return finish_share(self, frame, message->input, true);
-    if (is_dpl && !is_mere_announcement(self, content)) {
+    bool is_last = is_dpl ? habits_end_share(&self->open.habits, self->open.configured, content)
+                          : content->last_of_frame;
+    if (is_last && finish_share(self, frame, message->input, true))
+        return true;
+    if (frame->finished_inputs && lacks_only_silent_senders(self, frame))
+        give_up_on_silent_senders(self, frame);
+    if (is_dpl && !is_last && !is_mere_announcement(self, content)) {
         frame->heard_inputs |= 1u << message->input;
         frame->heard_messages++;
     }
     return false;
 }
 
+/* A readout keeps its run number, often 0, and may well have died in mid-frame. One of several that starts
+ * again must not end the others' run. */
+static bool is_restarted_readout(const assembly *self, const tpcd_incoming *content)
+{
+    return content->kind == TPCD_MESSAGE_READOUT && settings_senders(self->open.configured) == 1 &&
+           run_has_another_start(&self->open.run, &content->identity);
+}
+
 static void take_share(assembly *self, arrival *message, bool after_silence)
 {
     open_frames *open = &self->open;
     const tpcd_incoming *content = &message->content;
+    if (is_restarted_readout(self, content))
+        begin_run(self, &content->identity, message->input);
     bool same_run = open->run.is_active && content->identity.run == open->run.number;
     open_frame *frame = same_run ? open_frames_find(open, content->identity.id) : NULL;
     if (frame && !agree_on_orbits(frame, content)) {
@@ -202,7 +233,7 @@ static void take_share(assembly *self, arrival *message, bool after_silence)
     close_gathered(self, frame); /* what was just learnt may let earlier frames go first */
     bool is_closed = admit(self, frame, message) && end_share_if_last(self, frame, message);
     if (!is_closed && frame->message_bytes > open->configured->limits.message_bytes)
-        open_frames_close(open, frame);
+        open_frames_cut_short(open, frame, "its messages are past limits.message_bytes");
     close_gathered(self, NULL);
 }
 
@@ -231,6 +262,7 @@ void assembly_take(assembly *self, arrival *message)
 {
     bool after_silence = self->silence >= self->open.configured->frame_timeout;
     self->silence = 0;
+    self->silent_inputs &= ~(1u << message->input);
     if (message->content.kind == TPCD_MESSAGE_END_OF_RUN)
         take_end_of_run(self, message->input);
     else if (message->content.kind == TPCD_MESSAGE_BARE)
@@ -238,6 +270,16 @@ void assembly_take(assembly *self, arrival *message)
     else
         take_share(self, message, after_silence);
     arrival_release(&message);
+}
+
+static void time_out(assembly *self, open_frame *frame)
+{
+    if (frame->is_bare)
+        bare_pages_note_timeout(&self->bare, &self->open, frame);
+    else if (frame->finished_inputs)
+        self->silent_inputs |= all_inputs(self) & ~frame->finished_inputs;
+    self->open.books->counts[FRAMES_TIMED_OUT]++;
+    open_frames_close(&self->open, frame);
 }
 
 void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is_stuck)
@@ -254,12 +296,10 @@ void assembly_tick(assembly *self, double seconds, uint32_t inputs_read, bool is
         if (is_stuck || !(unread & ~frame->finished_inputs))
             frame->waited += seconds;
         is_stuck = false;
-        if (frame->waited < self->open.configured->frame_timeout) {
+        if (frame->waited < self->open.configured->frame_timeout)
             i++;
-            continue;
-        }
-        self->open.books->counts[FRAMES_TIMED_OUT]++;
-        open_frames_close(&self->open, frame);
+        else
+            time_out(self, frame);
     }
     close_gathered(self, NULL);
     bare_pages_close_passed(&self->bare, &self->open);
@@ -296,7 +336,8 @@ bool assembly_make_room(assembly *self)
     if (self->open.frames.count == 1 && self->open.opened_when_full)
         assembly_forgive(self);
     else if (!assembly_awaited_inputs(self))
-        open_frames_close(&self->open, self->open.frames.at[0]);
+        open_frames_cut_short(&self->open, self->open.frames.at[0],
+                              "open frames fill limits.frames_in_flight or limits.bytes_in_flight");
     else
         return false;
     return true;

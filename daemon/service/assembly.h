@@ -16,6 +16,7 @@ typedef struct {
     open_frames open;
     bare_state bare;
     sender_state senders[MAX_ADDRESSES];
+    uint32_t silent_inputs; /* a bit for each that a frame has timed out for, until it is heard again */
     double silence;
     uint32_t previous_run;
     double previous_run_lingers; /* seconds for which other senders' data of it are late, not a new run */

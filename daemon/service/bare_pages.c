@@ -74,6 +74,7 @@ static void count_frameless(ledger *books, const tpcd_heartbeat *heartbeat)
 /* False if its frame is closed. */
 static bool place(bare_state *self, open_frames *open, arrival *message, const tpcd_heartbeat *heartbeat)
 {
+    self->is_silent[heartbeat->stream] = false;
     int64_t id = frame_of(self, heartbeat->orbit);
     open_frame *frame = id >= 1 ? open_frames_find(open, (uint64_t)id) : NULL;
     if (!frame && (id < 1 || id < (int64_t)open->run.position - RUN_ID_WINDOW)) {
@@ -98,7 +99,7 @@ static bool place(bare_state *self, open_frames *open, arrival *message, const t
         self->anchor = identity_of(self, (int64_t)open->run.position);
     }
     if (frame->message_bytes > open->configured->limits.message_bytes + message->held_bytes)
-        open_frames_close(open, frame);
+        open_frames_cut_short(open, frame, "its messages are past limits.message_bytes");
     return true;
 }
 
@@ -126,6 +127,15 @@ void bare_pages_take(bare_state *self, open_frames *open, arrival *message, bool
     bare_pages_close_passed(self, open);
 }
 
+void bare_pages_note_timeout(bare_state *self, const open_frames *open, const open_frame *frame)
+{
+    uint64_t id = frame->work->frame.identity.id;
+    if (id > open->run.position)
+        return; /* a wild orbit opened it */
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        self->is_silent[stream] |= self->stream_at[stream] < id;
+}
+
 void bare_pages_close_passed(const bare_state *self, open_frames *open)
 {
     /* Until a frame has timed out, an endpoint not yet heard from may still have pages for the first. */
@@ -133,7 +143,7 @@ void bare_pages_close_passed(const bare_state *self, open_frames *open)
         return;
     uint64_t slowest = UINT64_MAX;
     for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
-        if (open->is_expected[stream])
+        if (open->is_expected[stream] && !self->is_silent[stream])
             slowest = TPCD_MIN(slowest, self->stream_at[stream]);
     /* A wild orbit takes one stream ahead, but not the run. */
     slowest = TPCD_MIN(slowest, open->run.position);

@@ -9,9 +9,12 @@ typedef struct {
     bool last_was_astray;             /* the last message did not fit this run */
     tpcd_frame_identity anchor;       /* a recent frame, from which others are counted across the wrap */
     uint64_t stream_at[TPCD_STREAMS]; /* the frame of each stream's last page */
+    bool is_silent[TPCD_STREAMS];     /* a frame has timed out for it, and it has sent nothing since */
 } bare_state;
 
 void bare_pages_take(bare_state *self, open_frames *open, arrival *message, bool after_silence);
 
-/* Closes the frames that every expected endpoint has passed. */
+void bare_pages_note_timeout(bare_state *self, const open_frames *open, const open_frame *frame);
+
+/* Closes the frames that every expected endpoint has passed, but for the silent ones. */
 void bare_pages_close_passed(const bare_state *self, open_frames *open);

@@ -64,6 +64,8 @@
     X(FRAMES_INCOMPLETE, "frames.incomplete",                                                                \
       "Processed without a sender's end, an expected endpoint or group, pages or clusters.")                 \
     X(FRAMES_TIMED_OUT, "frames.timed_out", "Closed by `frame.timeout`.")                                    \
+    X(FRAMES_CUT_SHORT, "frames.cut_short",                                                                  \
+      "Closed early, at `limits.message_bytes` or because open frames filled the limits.")                   \
     X(DIGITS, "digits", "Samples that reached the cluster finder.")                                          \
     X(CLUSTERS, "clusters", "Clusters found, received or decompressed.")                                     \
     X(CLUSTERS_LOST, "clusters_lost", "Cut off by `limits.clusters_per_row`.")                               \
@@ -82,6 +84,8 @@
     X(VERDICT_CHANGES, "verdict_changes", "Times that the `verdict` has changed.")                           \
     X(CONNECTS, "input.connects", "Connections made with a sender.")                                         \
     X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                             \
+    X(CLOSED_BUSY, "input.closed_busy",                                                                      \
+      "1 if a stop closed the input while data were still coming, which are lost.")                          \
     X(CUT_OFF, "input.cut_off",                                                                              \
       "Of those that tpcd made, ended by a part past `limits.message_bytes` or a wrong peer.")
 

@@ -9,7 +9,8 @@
 #define RETRY_NOTICE_SECONDS 0.25
 
 enum {
-    MONITORED_EVENTS = ZMQ_EVENT_HANDSHAKE_SUCCEEDED | ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED,
+    MONITORED_EVENTS = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
+                       ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED,
     MONITOR_QUEUE_LENGTH = 100000,
 };
 
@@ -54,25 +55,42 @@ void inlet_close(inlet *self)
             zmq_socket_monitor(input->socket.handle, NULL, 0);
         net_socket_close(&input->monitor, 0);
         net_socket_close(&input->socket, 0);
+        net_connections_clear(&input->connections);
     }
 }
 
-static void note_event(inlet *self, inlet_input *input, uint16_t event)
+static void note_event(inlet *self, inlet_input *input, uint16_t event, int descriptor)
 {
+    if (event == ZMQ_EVENT_CONNECTED || event == ZMQ_EVENT_ACCEPTED)
+        net_connections_add(&input->connections, descriptor);
     if (event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED)
         ledger_note(self->books, CONNECTS, "a sender is connected at %s", input->socket.address);
-    if (event == ZMQ_EVENT_DISCONNECTED)
+    if (event == ZMQ_EVENT_DISCONNECTED) {
+        net_connections_remove(&input->connections, descriptor);
         ledger_note(self->books, DISCONNECTS, "a connection at %s has ended", input->socket.address);
+    }
     input->lost_at =
         event == ZMQ_EVENT_DISCONNECTED && input->socket.method == METHOD_CONNECT ? tpcd_seconds() : 0;
+}
+
+/* An event is two parts: its kind and value, then an address. Reading it allocates nothing, as one that were
+ * missed could leave the input cut off for good. */
+static void take_events(inlet *self, inlet_input *input)
+{
+    uint8_t event[sizeof(uint16_t) + sizeof(uint32_t)];
+    while (net_socket_can_receive(&input->monitor)) {
+        int size = zmq_recv(input->monitor.handle, event, sizeof event, ZMQ_DONTWAIT);
+        if (size == sizeof event && net_socket_has_more(&input->monitor))
+            note_event(self, input, tpcd_load16(event), (int)tpcd_load32(event + sizeof(uint16_t)));
+    }
 }
 
 static void connect_again(inlet *self, inlet_input *input)
 {
     const char *address = input->socket.address;
     ledger_warn(self->books, CUT_OFF, 1,
-                "%s was cut off: it sent a part larger than limits.message_bytes, or its socket does not "
-                "match input.socket; connecting again",
+                "%s was cut off: it sent a part larger than limits.message_bytes or the free memory, or its "
+                "socket does not match input.socket; connecting again",
                 address);
     zmq_disconnect(input->socket.handle, address);
     input->lost_at = zmq_connect(input->socket.handle, address) == 0 ? 0 : tpcd_seconds();
@@ -81,13 +99,7 @@ static void connect_again(inlet *self, inlet_input *input)
 void inlet_tend(inlet *self)
 {
     for (inlet_input *input = self->inputs; input < self->inputs + self->count; input++) {
-        net_message event = {0};
-        while (net_socket_can_receive(&input->monitor) &&
-               net_receive(&input->monitor, &event, UINT32_MAX, 2)) {
-            if (event.is_whole)
-                note_event(self, input, tpcd_load16(event.parts.at[0].bytes));
-            net_message_clear(&event);
-        }
+        take_events(self, input);
         /* Disconnecting would discard what is queued, so that is read first. */
         bool is_empty = !net_socket_can_receive(&input->socket);
         if (is_empty && input->lost_at > 0 && tpcd_seconds() - input->lost_at > RETRY_NOTICE_SECONDS)
@@ -111,6 +123,7 @@ bool inlet_read(inlet *self, uint32_t input, bool is_full)
     if (!net_receive(&self->inputs[input].socket, &message, configured->limits.message_bytes,
                      configured->limits.message_parts))
         return false;
+    self->last_read = tpcd_seconds();
     if (message.is_whole)
         self->usual_bytes = TPCD_MAX(message.bytes, self->usual_bytes - self->usual_bytes / 8);
     self->inputs[input].last_was_end =
@@ -121,6 +134,7 @@ bool inlet_read(inlet *self, uint32_t input, bool is_full)
         net_message_clear(&message);
         return true;
     }
+    self->read_bytes += fresh->held_bytes;
     fresh->input = input;
     fresh->read_when_full = is_full;
     *(self->first ? &self->last->next : &self->first) = fresh;

@@ -1,12 +1,14 @@
 /* The input sockets, and the messages on their way from them to the assembly. */
 #pragma once
 
+#include "net/connections.h"
 #include "service/arrival.h"
 #include "service/ledger.h"
 
 typedef struct {
     net_socket socket, monitor;
     ev_io watcher, monitor_watcher;
+    net_connections connections;
     double lost_at;    /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
     uint32_t parsing;  /* of its messages */
     bool last_was_end; /* of a run */
@@ -21,6 +23,8 @@ typedef struct {
     arrival *first, *last;
     uint32_t parsing;
     uint64_t usual_bytes; /* the largest of the recent messages */
+    uint64_t read_bytes;  /* that all messages so far have taken in memory */
+    double last_read;
 } inlet;
 
 /* Set the first three members and leave the rest zero. */

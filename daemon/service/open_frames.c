@@ -17,7 +17,7 @@ open_frame *open_frames_find(const open_frames *self, uint64_t id)
 open_frame *open_frames_add(open_frames *self, const tpcd_frame_identity *identity, const arrival *first)
 {
     if (self->frames.count >= TPCD_MAX(LEAST_OPEN_FRAMES, self->configured->limits.frames_in_flight))
-        open_frames_close(self, self->frames.at[0]);
+        open_frames_cut_short(self, self->frames.at[0], "open frames have reached limits.frames_in_flight");
     /* NOLINTNEXTLINE(bugprone-sizeof-expression): an array of pointers */
     open_frame *frame = TPCD_RESERVE(&self->frames, 1) ? calloc(1, sizeof *frame) : NULL;
     job *work = frame ? job_new(self->stage, identity, first->content.source) : NULL;
@@ -79,6 +79,7 @@ static void hold_pages(open_frames *self, open_frame *frame, arrival *holder, co
 {
     if (!frame->is_shed && !job_add_pages(frame->work, holder, heartbeat)) {
         ledger_warn(self->books, PAGES_NO_MEMORY, heartbeat->pages, "dropped pages: out of memory");
+        frame->lacks_memory = true;
         return;
     }
     frame->work->pages += heartbeat->pages;
@@ -230,6 +231,13 @@ void open_frames_close_all(open_frames *self)
 {
     while (self->frames.count > 0)
         open_frames_close(self, self->frames.at[0]);
+}
+
+void open_frames_cut_short(open_frames *self, open_frame *frame, const char *why)
+{
+    ledger_warn(self->books, FRAMES_CUT_SHORT, 1, "frame %" PRIu64 " is closed early: %s",
+                frame->work->frame.identity.id, why);
+    open_frames_close(self, frame);
 }
 
 void open_frames_end_run(open_frames *self, const char *why)

@@ -9,7 +9,7 @@ typedef struct {
     job *work;
     bool is_bare;
     bool is_shed;      /* its pages are only counted, and it ends as a drop */
-    bool lacks_memory; /* for one of its groups, so that it ends as a drop too */
+    bool lacks_memory; /* for some of its data, so that it ends as a drop too */
     bool first_orbit_is_guess;
     uint32_t finished_inputs;              /* a bit for each that has no more to give */
     uint32_t ended_shares;                 /* of which the sender said so */
@@ -57,6 +57,9 @@ uint32_t open_frames_heard_senders(const open_frames *self, const open_frame *fr
 /* Hands the frame to the pipeline, with what it lacks, or drops it. */
 void open_frames_close(open_frames *self, open_frame *frame);
 void open_frames_close_all(open_frames *self);
+
+/* The same for a frame that a limit does not let finish. */
+void open_frames_cut_short(open_frames *self, open_frame *frame, const char *why);
 
 /* Closes all frames, and passes the end on. */
 void open_frames_end_run(open_frames *self, const char *why);

@@ -11,11 +11,20 @@ bool run_has_closed(const run_state *self, uint64_t id)
     return closed->is_closed && closed->id == id;
 }
 
+static bool is_in_place(const run_state *self, const tpcd_frame_identity *frame)
+{
+    return frame->first_orbit == self->first_orbit + (uint32_t)(frame->id - self->first_id) * frame->orbits;
+}
+
 /* An id that the run has left out, at the very orbit where it belongs, was overtaken and is no restart. */
 static bool fills_gap(const run_state *self, const tpcd_frame_identity *frame)
 {
-    return frame->id > self->first_id &&
-           frame->first_orbit == self->first_orbit + (uint32_t)(frame->id - self->first_id) * frame->orbits;
+    return frame->id > self->first_id && is_in_place(self, frame);
+}
+
+bool run_has_another_start(const run_state *self, const tpcd_frame_identity *frame)
+{
+    return self->is_active && frame->run == self->number && frame->id == 1 && !is_in_place(self, frame);
 }
 
 frame_verdict run_judge(const run_state *self, const tpcd_frame_identity *frame, run_circumstances now)

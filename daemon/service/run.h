@@ -35,6 +35,9 @@ typedef struct {
 /* Judges a frame that is not open. */
 frame_verdict run_judge(const run_state *self, const tpcd_frame_identity *frame, run_circumstances now);
 
+/* Whether this is frame 1 at another orbit than where the run has it, or would have it. */
+bool run_has_another_start(const run_state *self, const tpcd_frame_identity *frame);
+
 void run_begin(run_state *self, const tpcd_frame_identity *first);
 void run_note_opened(run_state *self, uint64_t id);
 void run_note_closed(run_state *self, const tpcd_frame_identity *frame, bool lacked_sender);

@@ -7,6 +7,7 @@
 #include "service/health.h"
 #include "service/inlet.h"
 #include "service/stats_socket.h"
+#include "service/wind_down.h"
 #include "system/supervisor.h"
 #include "web/server.h"
 
@@ -54,6 +55,7 @@ struct service {
     tpcd_work trim_chore;
     atomic_uint stop_requests;
     bool is_draining;
+    wind_down last_reads;
     double drain_deadline;
 };
 
@@ -126,6 +128,14 @@ static void begin_drain(service *self)
     self->is_draining = true;
     self->drain_deadline = tpcd_seconds() + configured->limits.drain_time;
     supervisor_stopping(&self->manager, configured->limits.drain_time);
+}
+
+static bool close_inputs_in_pause(service *self)
+{
+    const settings *configured = self->configured;
+    bool must_end = self->stop_requests > 1 || self->frames.engine_has_failed;
+    if (!wind_down_advance(&self->last_reads, &self->input, is_full(self), must_end))
+        return false;
     /* What ZeroMQ has queued has left its sender, and would be lost uncounted. */
     uint32_t queued = settings_senders(configured) * configured->queue_length;
     for (uint32_t input = 0; input < self->input.count; input++)
@@ -134,6 +144,7 @@ static void begin_drain(service *self)
     inlet_close(&self->input);
     uint64_t frames = frames_in_flight(self);
     log_info("stopping, with %" PRIu64 " frame%s in flight", frames, plural(frames));
+    return true;
 }
 
 static bool drain(service *self)
@@ -144,6 +155,8 @@ static bool drain(service *self)
         begin_drain(self);
         return true;
     }
+    if (self->input.count > 0)
+        return close_inputs_in_pause(self);
     if (self->stop_requests > 1)
         self->drain_deadline = 0;
     if (!self->frames.is_abandoned && tpcd_seconds() >= self->drain_deadline) {
@@ -284,7 +297,7 @@ static void on_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
         assembly_take(&self->assembler, message);
     }
     moved |= pipeline_advance(&self->frames);
-    moved |= self->is_draining ? false : read_inputs(self);
+    moved |= self->input.count > 0 && read_inputs(self);
     moved |= drain(self);
     health_switch(&self->condition, current_activity(self));
     if (moved)

@@ -1,0 +1,16 @@
+/* The kernel's connections under a ZeroMQ socket, as its monitor reports them. ZeroMQ shows nothing of a
+ * message until it has all of it, so only they can tell that one is on its way. */
+#pragma once
+
+#include "base/array.h"
+
+/* Descriptors, which stay ZeroMQ's; all zero is none. */
+typedef TPCD_ARRAY(int) net_connections;
+
+/* If memory runs out, the connection is merely not watched. */
+void net_connections_add(net_connections *self, int descriptor);
+void net_connections_remove(net_connections *self, int descriptor);
+void net_connections_clear(net_connections *self);
+
+/* Whether the kernel holds unread bytes of any, or, over TCP, has had some in the last `seconds`. */
+bool net_connections_are_busy(const net_connections *self, double seconds);
