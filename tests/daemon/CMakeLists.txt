@@ -5,3 +5,8 @@ endforeach()
 if(NOT IS_DIRECTORY ${TPCD_VECTORS})
   set_tests_properties(daemon.vectors PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endif()
+
+foreach(name field_faults guarantees peers)
+  tpcd_add_program_test(daemon.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
+endforeach()
+tpcd_add_test(sizes tpcd_program)

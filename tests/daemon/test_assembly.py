@@ -3,7 +3,7 @@
 import time
 
 import zmq
-from harness import ORBITS, ProgramTest, clusters_of, frame
+from harness import ORBITS, ProgramTest, frame, total
 from o2wire import Frame, dpl, end_of_stream, fee_of, patched, readout, shifted, unmarked
 
 SHORT = 0.3  # a frame.timeout that a test waits for
@@ -59,7 +59,7 @@ class Senders(ProgramTest):
         daemon.expect(1)
         self.assertEqual(daemon.stats()["messages"]["mismatched"], 1)
 
-    def test_f20_a_silent_sender_costs_only_its_share(self):
+    def test_a_silent_sender_costs_only_its_share(self):
         daemon = self.serve(input_senders=2, frame_timeout=1)
         daemon.send(
             *(dpl(share(number, sender)) for number, sender in ((1, 0), (1, 1), (2, 0), (3, 0), (3, 1)))
@@ -74,6 +74,14 @@ class Senders(ProgramTest):
         self.assertIn("nothing from CRU 210 endpoint 0", daemon.log)
         daemon.send(dpl(share(2, 1)))
         self.assertEqual(daemon.stats_when("messages.late", 1)["frames"]["received"], 3)
+
+    def test_a_sender_that_stays_silent_is_waited_for_once(self):
+        daemon = self.serve(inputs=2, frame_timeout=SHORT)
+        daemon.send(dpl(share(1, 0)))
+        daemon.receive()
+        daemon.send(*(dpl(share(number, 0)) for number in range(2, 12)))
+        self.assertEqual([daemon.receive().id for _ in range(10)], list(range(2, 12)))
+        self.assertLess(daemon.stats()["frames"]["timed_out"], 5)  # the first and the last, unless we stalled
 
     def test_configured_crus_are_expected_from_the_start(self):
         daemon = self.serve(input_crus="30-31,210")
@@ -109,6 +117,35 @@ class Readout(ProgramTest):
         daemon.expect_end()
         daemon.expect(1, 2)
 
+    def test_a_restart_in_mid_frame_is_a_new_run_at_once(self):
+        daemon = self.serve()
+        for origin, last in ((1000, 3), (77777, 1), (500, 2)):
+            for number in range(1, last):
+                daemon.send(*readout(frame(number, 0, origin), ORBITS))
+            daemon.send(readout(frame(last, 0, origin), ORBITS)[0])
+            if origin != 1000:
+                daemon.receive()  # the frame that was left open
+                daemon.expect_end()
+            daemon.expect(*range(1, last))
+        stats = daemon.stats()
+        self.assertEqual((stats["runs"]["started"], total(stats["pages"]["dropped"])), (3, 0))
+
+    def test_a_restart_is_seen_by_a_daemon_that_joined_late(self):
+        daemon = self.serve()
+        daemon.send(*readout(frame(500, 0), ORBITS), *readout(frame(1, 0, 77777), ORBITS))
+        daemon.expect(500)
+        daemon.expect_end()
+        daemon.expect(1)
+
+    def test_a_silent_endpoint_holds_no_frame(self):
+        daemon = self.serve(input_crus="30,210")
+        for number in (1, 2, 3):
+            daemon.send(*readout(frame(number).only(lambda page: fee_of(page) >> 6 != 421), ORBITS))
+            self.assertEqual(daemon.receive().id, number)
+        stats = daemon.stats()
+        self.assertEqual((stats["frames"]["timed_out"], stats["frames"]["incomplete"]), (0, 3))
+        self.assertEqual(stats["last_incomplete"]["missing_endpoints"], [{"cru": 210, "endpoint": 1}])
+
 
 class BarePages(ProgramTest):
     def test_a_frame_closes_when_every_endpoint_has_passed_it_across_the_wrap(self):
@@ -118,6 +155,14 @@ class BarePages(ProgramTest):
         self.assertEqual(daemon.stats()["frames"]["held"], 1)
         daemon.stop()
         daemon.expect(3)
+
+    def test_an_endpoint_that_stays_silent_is_waited_for_once(self):
+        daemon = self.serve(input_crus="30,31,210", frame_timeout=SHORT)
+        daemon.send(frame(1).pages)
+        daemon.expect(1)
+        daemon.send(*(frame(number).pages for number in range(2, 12)))
+        daemon.expect(*range(2, 12))
+        self.assertLess(daemon.stats()["frames"]["timed_out"], 5)  # the first and the last, unless we stalled
 
     def test_f5_an_orbits_first_page_may_follow_a_later_one(self):
         daemon = self.serve(input_crus="30,210")
@@ -135,26 +180,10 @@ class BarePages(ProgramTest):
 
 
 class Runs(ProgramTest):
-    def test_f21_no_frame_is_published_twice(self):
-        daemon = self.serve()
-        daemon.send(*(dpl(frame(number)) for number in (1, 2, 4, 3, 4, 1, 5)))
-        daemon.expect(1, 2, 4, 3, 5)
-        stats = daemon.stats()
-        self.assertEqual((stats["messages"]["late"], stats["runs"]["started"]), (2, 1))
-
     def test_a_wild_id_makes_nothing_late(self):
         daemon = self.serve()
         daemon.send(dpl(frame(1)), dpl(Frame(900_001, 1000, frame(1).pages)), dpl(frame(2)), dpl(frame(3)))
         daemon.expect(1, 900_001, 2, 3)
-
-    def test_f23_a_second_run_equals_the_first(self):
-        daemon = self.serve()
-        runs = []
-        for origin in (5000, 100):
-            daemon.send(*(dpl(frame(number, origin=origin)) for number in (1, 2, 3)), end_of_stream())
-            runs.append([daemon.receive().clusters for _ in range(3)])
-            daemon.expect_end()
-        self.assertEqual(runs, [[clusters_of(number) for number in (1, 2, 3)]] * 2)
 
     def test_a_new_number_or_a_far_id_begins_a_run(self):
         daemon = self.serve()

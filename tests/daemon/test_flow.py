@@ -4,16 +4,12 @@ import signal
 import time
 
 import zmq
-from harness import ORBITS, ProgramTest, frame, total
+from harness import ORBITS, ProgramTest, frame, frames, total
 from o2wire import dpl, end_of_stream, fee_of, readout
 
 
-def frames(first, last):
-    return [dpl(frame(number)) for number in range(first, last + 1)]
-
-
 class Limits(ProgramTest):
-    def test_f22_waiting_holds_the_limit_and_loses_nothing(self):
+    def test_waiting_holds_the_limit_and_loses_nothing(self):
         daemon = self.serve(limits_frames_in_flight=4)
         daemon.send(*frames(1, 20))
         daemon.stats_when("pages.decoded", 4 * len(frame(1).pages))
@@ -22,7 +18,7 @@ class Limits(ProgramTest):
         daemon.expect(*range(1, 21))
         daemon.stats_when("bytes.in_flight", 0)
 
-    def test_f22_dropping_at_the_output_gives_every_place_back(self):
+    def test_dropping_at_the_output_gives_every_place_back(self):
         daemon = self.serve(limits_frames_in_flight=4, output_when_full="drop")
         daemon.send(*frames(1, 20))
         daemon.stats_when("frames.dropped.output_full", 20)

@@ -162,18 +162,6 @@ class Damage(ProgramTest):
         daemon.expect(1)
         self.assertIn("limits.message_bytes", daemon.log)
 
-    def test_f24_a_lasting_fault_does_not_flood_the_log(self):
-        daemon = self.serve()
-        bad, other = without_magic(frame(1).pages[0]), patched(frame(1).pages[0], 2, "<H", 400 << 7 | 22)
-        daemon.send(*(dpl(Frame(number, 1000, [bad] * 500)) for number in range(1, 21)))
-        daemon.send(dpl(Frame(21, 1000, [other])))
-        self.assertEqual([daemon.receive().id for _ in range(21)], list(range(1, 22)))
-        faults = daemon.stop()["faults"]
-        self.assertEqual((faults["magic"], faults["cru"]), (10_000, 1))
-        self.assertLess(daemon.log.count("'magic'"), 10)
-        self.assertRegex(daemon.log, r"held back \d+ more lines? on faults.magic")
-        self.assertIn("'cru' fault", daemon.log)
-
     def test_a_frame_with_too_much_output_is_a_counted_drop(self):
         daemon = self.serve(limits_output_bytes=COUNT_TABLE + 12)
         daemon.send(dpl(frame(1)), dpl(Frame(2, 1002, [])))

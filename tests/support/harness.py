@@ -14,7 +14,8 @@ import unittest
 from pathlib import Path
 
 import zmq
-from o2wire import RUN, Frame, Result, cut_pages, is_end_of_stream, join_clusters, shifted
+from books import broken_equations, process_memory
+from o2wire import RUN, Frame, Result, cut_pages, dpl, is_end_of_stream, join_clusters, shifted
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = str(Path(os.environ.get("TPCD_BINARY", ROOT / "build/tpcd")).resolve())
@@ -23,6 +24,8 @@ VECTORS = Path(os.environ.get("TPCD_VECTORS", "/nonexistent"))
 ORBITS = 2
 PATIENCE = 60  # seconds; only a failing test waits this long
 NEVER = "1 h"  # as a timeout
+
+IS_SANITIZED = bool(os.environ.get("TPCD_SANITIZE"))  # and so its memory is mostly the sanitizer's
 
 needs_vectors = unittest.skipUnless(VECTORS.is_dir(), "the reference vectors are not on this machine")
 
@@ -90,6 +93,10 @@ def sample(variant):
 def frame(number, run_number=RUN, origin=1000):
     first_orbit = (origin + ORBITS * (number - 1)) % 2**32
     return Frame(number, first_orbit, shifted(sample(number % 2)[0], first_orbit), run_number)
+
+
+def frames(first, last, **options):
+    return [dpl(frame(number, **options)) for number in range(first, last + 1)]
 
 
 def clusters_of(number):
@@ -213,6 +220,10 @@ class Daemon:
     def consumer(self):
         return self.test.socket(zmq.PULL, self.outputs[0])
 
+    def memory(self, field):
+        """In bytes: VmRSS, VmHWM or VmSize."""
+        return process_memory(self.process.pid, field)
+
     @property
     def log(self):
         return self.process.log.read_text()
@@ -254,13 +265,7 @@ class Daemon:
         return wait_until(reached, lambda: f"{path} = {value} in {self.stats()}\n{self.log}")
 
     def check_books(self, stats):
-        pages, frames = stats["pages"], stats["frames"]
-        accounted = sum(pages[fate] for fate in ("decoded", "skipped", "rejected", "held"))
-        self.test.assertEqual(pages["received"], accounted + total(pages["dropped"]))
-        self.test.assertEqual(pages["rejected"], total(stats["rejected_for"]))
-        self.test.assertEqual(
-            frames["received"], frames["published"] + frames["held"] + total(frames["dropped"])
-        )
+        self.test.assertEqual(broken_equations(stats), [], stats)
         return stats
 
     def stop(self, send_signal=True, status=0):

@@ -11,7 +11,7 @@ function(tpcd_add_program_test name script target)
   get_filename_component(module ${script} NAME_WE)
   add_test(NAME ${name} COMMAND ${TPCD_PYTHON} -B -m unittest -v ${module} WORKING_DIRECTORY ${folder})
   set(environment PYTHONPATH=${CMAKE_CURRENT_FUNCTION_LIST_DIR}:$ENV{PYTHONPATH} TPCD_BINARY=$<TARGET_FILE:${target}>
-                  "TPCD_OPTIONS=${ARGN}" TPCD_VECTORS=${TPCD_VECTORS})
+                  "TPCD_OPTIONS=${ARGN}" TPCD_VECTORS=${TPCD_VECTORS} TPCD_SANITIZE=${TPCD_SANITIZE})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}" TIMEOUT 600)
   if(python_lacks_zmq)
     set_tests_properties(${name} PROPERTIES DISABLED TRUE)

@@ -1,0 +1,134 @@
+"""What the scripts that put a daemon under load share. They need python3-zmq."""
+
+import argparse
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Container
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import zmq
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path.append(str(ROOT / "tests/support"))
+import books  # noqa: E402
+import o2wire  # noqa: E402
+
+__all__ = ["ROOT", "Daemon", "Rig", "books", "command_line", "o2wire", "wait_until"]
+
+PATIENCE = 60  # seconds
+Settings = dict[str, object]
+
+
+def command_line(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("tpcd", nargs="?", type=Path, default=ROOT / "build/tpcd")
+    return parser
+
+
+def wait_until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        if time.monotonic() > deadline:
+            sys.exit(f"gave up waiting for {what}")
+        time.sleep(0.01)
+
+
+class Rig(ExitStack):
+    """A temporary folder, with the processes and sockets that end when it does."""
+
+    def __init__(self, tpcd: Path) -> None:
+        super().__init__()
+        self.tpcd = tpcd.resolve()
+        self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tpcd-")))
+        self.context = zmq.Context()
+        self.callback(self.context.destroy, linger=0)
+
+    def ipc(self, name: str) -> str:
+        return f"ipc://{self.folder}/{name}"
+
+    def socket(self, kind: int, **options: int) -> zmq.Socket[bytes]:
+        socket = self.context.socket(kind)
+        self.callback(socket.close, linger=0)
+        for name, value in {"rcvtimeo": 1000 * PATIENCE, "sndtimeo": 1000 * PATIENCE, **options}.items():
+            setattr(socket, name, value)
+        return socket
+
+    def start(self, *words: object, settings: Settings | None = None) -> subprocess.Popen[bytes]:
+        options = [word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")]
+        command = [str(word) for word in (self.tpcd, *words, *options, "--json", "--quiet")]
+        process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=self.log())
+        self.callback(process.communicate)
+        self.callback(process.kill)
+        return process
+
+    def log(self) -> int:
+        descriptor = os.open(self.folder / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
+        self.callback(os.close, descriptor)
+        return descriptor
+
+    def finish(self, process: subprocess.Popen[bytes]) -> Any:
+        output = process.communicate(timeout=PATIENCE)[0]
+        if process.returncode:
+            sys.exit(
+                f"{process.args!r} ended with {process.returncode}:\n{(self.folder / 'log').read_text()}"
+            )
+        return json.loads(output)
+
+    def run(self, *words: object, settings: Settings | None = None) -> Any:
+        return self.finish(self.start(*words, settings=settings))
+
+    def simulate(self, collisions: str, orbits: int, crus: Container[int], seed: int = 1) -> list[bytes]:
+        """The pages that some CRUs of sector 3 have of a frame at orbit 0."""
+        options = "--collisions", collisions, "--sectors", 3, "--seed", seed
+        self.run("simulate", "-o", "simulated.raw", *options, settings={"frame.orbits": orbits})
+        pages = o2wire.cut_pages((self.folder / "simulated.raw").read_bytes())
+        return [page for page in pages if o2wire.fee_of(page) >> 7 in crus]
+
+
+class Daemon:
+    """`tpcd serve`, with the sockets that the settings leave out in the rig's folder."""
+
+    def __init__(self, rig: Rig, name: str, settings: Settings, *words: object) -> None:
+        self.rig = rig
+        channels = ("input", "output", "stats")
+        self.settings: Settings = {f"{channel}.address": rig.ipc(f"{name}-{channel}") for channel in channels}
+        self.settings |= {"stats.http": "off", **settings}
+        self.process = rig.start("serve", *words, settings=self.settings)
+        self.asker = self.connect(zmq.REQ, "stats")
+        self.stats()
+
+    def connect(self, kind: int, channel: str) -> zmq.Socket[bytes]:
+        socket = self.rig.socket(kind)
+        socket.connect(str(self.settings[f"{channel}.address"]))
+        return socket
+
+    def answer(self, socket: zmq.Socket[bytes]) -> list[bytes]:
+        wait_until(lambda: socket.poll(100) or self.process.poll() is not None, "the daemon")
+        if not socket.poll(0):
+            self.rig.finish(self.process)
+            sys.exit("the daemon has stopped")
+        return socket.recv_multipart()
+
+    def stats(self) -> Any:
+        self.asker.send(b"stats")
+        return self.checked(json.loads(self.answer(self.asker)[0]))
+
+    def stop(self) -> Any:
+        self.process.send_signal(signal.SIGTERM)
+        return self.final_stats()
+
+    def final_stats(self) -> Any:
+        return self.checked(self.rig.finish(self.process))
+
+    @staticmethod
+    def checked(stats: Any) -> Any:
+        if broken := books.broken_equations(stats):
+            sys.exit("; ".join(broken))
+        return stats
