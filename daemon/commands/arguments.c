@@ -9,7 +9,7 @@ enum { HELP_COLUMN = 24, HELP_WIDTH = 100 };
 typedef enum { CONFIG, SET, BACKEND, THREADS, JSON, QUIET, HELP, VERSION } common_option;
 
 /* Only whether each takes a value is read from its type. */
-static const field common_options[] = {
+const field common_options[] = {
     [CONFIG] = {"config", .type = FIELD_PATH, .letter = 'c', .help = "Read settings from a YAML file."},
     [SET] = {"set", .type = FIELD_PATH,
              .help = "KEY=VALUE; wins over the file. `tpcd config` lists the keys."},
@@ -186,19 +186,23 @@ static void print_wrapped(const char *words, int column)
     putchar('\n');
 }
 
+void arguments_describe_option(const field *option, text *out)
+{
+    text_add(out, "%s", option->help);
+    if (option->type == FIELD_SWITCH || option->type == FIELD_PATH)
+        return;
+    text_add(out, " Takes ");
+    field_describe(option, out);
+    text_add(out, "%s%s.", option->initial ? "; default " : "", option->initial ? option->initial : "");
+}
+
 static void print_options(const field *table)
 {
     for (; table->name; table++) {
         int column = table->letter ? printf("  -%c, ", table->letter) : printf("      ");
         column += printf("--%s%s", table->name, table->type == FIELD_SWITCH ? "" : " VALUE");
         text help = {0};
-        text_add(&help, "%s", table->help);
-        if (table->type != FIELD_SWITCH && table->type != FIELD_PATH) {
-            text_add(&help, " Takes ");
-            field_describe(table, &help);
-            text_add(&help, "%s%s.", table->initial ? "; default " : "",
-                     table->initial ? table->initial : "");
-        }
+        arguments_describe_option(table, &help);
         print_wrapped(help.chars, column);
     }
 }

@@ -15,3 +15,9 @@ arguments_outcome arguments_parse(const command *chosen, char **words, size_t co
                                   void *options);
 
 void arguments_print_help(const command *chosen);
+
+/* The options of every command. It ends with an entry without a name. */
+extern const field common_options[];
+
+/* An option's help, with what it takes and its default. */
+void arguments_describe_option(const field *option, text *out);

@@ -28,6 +28,9 @@ typedef struct {
     exit_status (*run)(invocation *call);
 } command;
 
+/* All of them, and then NULL. */
+extern const command *const commands[];
+
 #define COMMAND_FAIL(call, status, ...) (tpcd_error_set(&(call)->error, __VA_ARGS__), status)
 
 /* Prints a line of results on standard output, unless JSON or quiet is wanted. */

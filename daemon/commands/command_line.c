@@ -30,7 +30,7 @@
 #define DECLARATION(name) extern const command name##_command;
 #define ENTRY(name) &name##_command,
 COMMANDS(DECLARATION)
-static const command *const commands[] = {COMMANDS(ENTRY) NULL};
+const command *const commands[] = {COMMANDS(ENTRY) NULL};
 
 void command_say(const invocation *call, const char *format, ...)
 {
