@@ -26,6 +26,7 @@ function(tpcd_add_product)
   endforeach()
 endfunction()
 tpcd_add_product(lib cuda daemon api)
+add_subdirectory(packaging)
 
 if(TPCD_TESTS)
   pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)

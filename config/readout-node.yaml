@@ -1,8 +1,9 @@
 # A readout node: every frame of three CRUs, straight from o2-readout-exe, for monitoring.
 # Readout needs fmq-transport=zeromq and aggregatorStfTimeout > 0; see docs/wire.md.
+# As /etc/tpcd/readout.yaml, it is run by `systemctl start tpcd@readout`.
 
 input:
-  address: ipc:///tmp/pipe-readout
+  address: ipc:///tmp/pipe-readout   # the user tpcd must be allowed to write to this socket
   format: readout
   crus: [30-32]
   queue_length: 64    # a message is only one link's share of a frame

@@ -1,0 +1,93 @@
+"""The installed files. scripts/check-package does the packages, and builds the example."""
+
+import json
+import re
+
+from harness import ROOT
+from installed import InstalledTest, output_of
+
+COMPLETE = """
+source "$1"
+shift
+COMP_WORDS=(tpcd "$@") COMP_CWORD=$#
+_tpcd
+echo "${COMPREPLY[@]}"
+"""
+
+
+class Installed(InstalledTest):
+    def settings_of(self, *options):
+        nested = json.loads(output_of(self.program, "config", "--json", *options))
+        return {f"{heading}.{key}": value for heading, keys in nested.items() for key, value in keys.items()}
+
+    def commands(self):
+        names = re.findall(r"(?m)^  (\w+) ", output_of(self.program, "--help"))
+        self.assertIn("serve", names)
+        return names
+
+    def options_of(self, command):
+        return re.findall(r"(?m)^  (?:-\w,|   ) (--[\w-]+)", output_of(self.program, command, "--help"))
+
+    def complete(self, *words):
+        script = self.prefix / "share/bash-completion/completions/tpcd"
+        return output_of("bash", "--norc", "-uc", COMPLETE, "bash", script, *words).split()
+
+    def test_the_manual_page_has_every_command_option_and_setting(self):
+        page = (self.prefix / "share/man/man1/tpcd.1").read_text().replace("\\-", "-")
+        common = page[: page.index(".SH COMMANDS")]
+        sections = dict(section.split("\n", 1) for section in page.split("\n.SS ")[1:])
+        self.assertEqual(list(sections), self.commands())
+        for option in self.options_of("simulate"):
+            self.assertIn(f"\\fB{option}\\fR", common + sections["simulate"])
+        for key in self.settings_of():
+            self.assertIn(f"\\fB{key}\\fR: ", page)
+
+    def test_completion(self):
+        self.assertEqual(self.complete(""), ["--help", "--version", *self.commands()])
+        self.assertCountEqual(self.complete("simulate", "--"), self.options_of("simulate"))
+        self.assertCountEqual(self.complete("serve", "--set", ""), [f"{key}=" for key in self.settings_of()])
+        for words, offers in (
+            (("de",), ["demo", "decompress"]),
+            (("serve", "--backend", "c"), ["cpu", "cuda"]),
+            (("serve", "--backend", "=", "r"), ["reference"]),
+            (("serve", "--set", "input.method", "="), ["connect", "bind"]),
+            (("serve", "--set", "output.per_sector", "=", "t"), ["true"]),
+            (("demo", "--collisions", ""), ["pp", "pbpb"]),
+            (("serve", "-c", ""), []),  # bash then offers files
+            (("cluster", ""), []),
+        ):
+            self.assertEqual(self.complete(*words), offers, words)
+
+    def test_the_library_exports_its_header_and_needs_none_of_the_daemons_libraries(self):
+        library = next(self.prefix.rglob("libtpcd.so"))
+        declared = re.findall(r"(?m)^TPCD_API .*?(\w+)\(", (self.prefix / "include/tpcd.h").read_text())
+        symbols = output_of("nm", "--dynamic", "--defined-only", library).splitlines()
+        self.assertCountEqual([re.split("[ @]", line)[2] for line in symbols if " A " not in line], declared)
+        self.assertNotRegex(output_of("nm", "--dynamic", library), " (zmq|ev|yaml|json|sd|hwloc|MHD)_")
+
+    def test_the_unit_starts_the_installed_program(self):
+        for key in ("ExecStart", "ExecReload"):
+            self.assertIn(f"\n{key}={self.program} ", self.unit.read_text())
+
+    def test_two_instances_share_no_gpu_and_no_port(self):
+        folder = self.prefix / "share/tpcd/config"
+        instances = [self.settings_of("-c", folder / f"processing-node-gpu{gpu}.yaml") for gpu in (0, 1)]
+        self.assertEqual([each["engine.device"] for each in instances], [0, 1])
+        bound = ("output.address", "stats.address", "stats.http")
+        ports = [re.search(r":(\d+)", str(each[key]))[1] for each in instances for key in bound]
+        self.assertEqual(len(set(ports)), 6, ports)
+
+    def test_each_example_fits_the_memory_that_the_unit_allows(self):
+        allowed = int(re.search(r"(?m)^MemoryMax=(\d+)G$", self.unit.read_text())[1]) << 30
+        for path in (self.prefix / "share/tpcd/config").glob("*.yaml"):
+            limits = self.settings_of("-c", path)
+            self.assertLess(limits["limits.bytes_in_flight"] + limits["limits.message_bytes"] + 5e9, allowed)
+
+    def test_the_docs_and_the_alert_rules_are_there(self):
+        for source, installed in (("docs", "share/doc/tpcd/docs"), ("config", "share/tpcd/config")):
+            for path in (ROOT / source).rglob("*.*"):
+                self.assertTrue((self.prefix / installed / path.relative_to(ROOT / source)).is_file(), path)
+
+    def test_the_operators_guide_has_every_alert(self):
+        alerts = re.findall(r"alert: (\w+)", (ROOT / "config/prometheus/alerts.yaml").read_text())
+        self.assertCountEqual(re.findall(r"(?m)^\| `(Tpcd\w+)`", (ROOT / "docs/operations.md").read_text()), alerts)
