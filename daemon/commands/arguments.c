@@ -3,6 +3,7 @@
 #include "settings/nearest.h"
 
 #include <stdlib.h>
+#include <sys/stat.h>
 
 enum { HELP_COLUMN = 24, HELP_WIDTH = 100 };
 
@@ -124,14 +125,21 @@ static bool apply(const argument *given, invocation *call, void *options)
     }
 }
 
+static bool load_settings(const char *path, invocation *call)
+{
+    struct stat status;
+    call->has_piped_settings |=
+        stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    return settings_load(&call->settings, path, &call->error);
+}
+
 static bool apply_all(const command *chosen, const arguments *found, invocation *call, void *options)
 {
     settings_initialise(&call->settings);
     if (chosen->options)
         fields_initialise(chosen->options, options);
     for (size_t i = 0; i < found->count; i++)
-        if (found->at[i].option == &common_options[CONFIG] &&
-            !settings_load(&call->settings, found->at[i].value, &call->error))
+        if (found->at[i].option == &common_options[CONFIG] && !load_settings(found->at[i].value, call))
             return false;
     for (size_t i = 0; i < found->count; i++)
         if (!apply(&found->at[i], call, options))
@@ -158,6 +166,8 @@ arguments_outcome arguments_parse(const command *chosen, char **words, size_t co
                                   void *options)
 {
     arguments found = {0};
+    call->words = words;
+    call->word_count = count;
     bool valid = separate(chosen, words, count, call, &found);
     call->wants_json = is_given(&found, &common_options[JSON]);
     call->is_quiet = is_given(&found, &common_options[QUIET]);

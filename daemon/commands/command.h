@@ -10,6 +10,9 @@ typedef struct {
     engine engine; /* prepared, not started; it is stopped when the command returns */
     char **inputs;
     size_t input_count;
+    char **words; /* after the command's name; reordered if there are inputs */
+    size_t word_count;
+    bool has_piped_settings;
     const void *options; /* the command's own */
     bool wants_json, is_quiet;
 

@@ -23,6 +23,7 @@
     X(replay)       \
     X(record)       \
     X(stats)        \
+    X(ctl)          \
     X(config)       \
     X(selftest)     \
     X(bench)
@@ -73,7 +74,7 @@ static exit_status execute(const command *chosen, char **words, size_t count, in
     case ARGUMENTS_VALID:
         break;
     }
-    log_set_least_level(call->is_quiet ? LOG_WARNING : LOG_INFO);
+    log_set_least_level(TPCD_MAX(call->settings.log_level, call->is_quiet ? LOG_WARNING : LOG_DEBUG));
     output_files_guard();
     call->options = options;
     exit_status status =

@@ -132,6 +132,7 @@ static bool adapt_settings(settings *configured, tpcd_error *error)
         {"stats.address", "off"},
         {"stats.http", "off"},
         {"input.crus", "auto"},
+        {"control.address", "off"},
     };
     for (size_t i = 0; i < TPCD_LENGTH(overrides); i++)
         if (!settings_set(configured, overrides[i][0], overrides[i][1], error))

@@ -1,7 +1,19 @@
-#include "commands/command.h"
+#include "commands/arguments.h"
 
 #include "service/service.h"
 #include "system/placement.h"
+
+extern const command serve_command;
+
+/* The whole command line counts again, so that --set still wins over the file. */
+static bool read_settings(char **words, size_t count, settings *fresh, tpcd_error *error)
+{
+    invocation call = {0};
+    bool is_valid = arguments_parse(&serve_command, words, count, &call, NULL) == ARGUMENTS_VALID;
+    *fresh = call.settings;
+    *error = call.error;
+    return is_valid;
+}
 
 static exit_status run(invocation *call)
 {
@@ -11,6 +23,8 @@ static exit_status run(invocation *call)
     service *daemon = service_new(&call->settings, &call->engine, &call->error);
     if (!daemon)
         return EXIT_FAILED;
+    service_reload_from(
+        daemon, (settings_source){read_settings, call->words, call->word_count, call->has_piped_settings});
     bool served = service_run(daemon, &call->error);
     call->report = service_stats(daemon);
     service_destroy(&daemon);

@@ -1,10 +1,7 @@
 #include "commands/command.h"
 
-#include "base/clock.h"
-#include "net/message.h"
+#include "commands/asking.h"
 #include "service/counters.h"
-
-enum { MAX_REPLY_BYTES = 16 << 20, NAME_COLUMN = 32, MAX_SHOWN_ITEMS = 16 };
 
 typedef struct {
     address_list address;
@@ -35,51 +32,6 @@ static void print_manual(void)
         printf("| `%s` | %s | %s |\n", entry->path, entry->is_gauge ? "gauge" : "counter", entry->meaning);
 }
 
-static json_t *ask(net_socket *socket, double timeout, tpcd_error *error)
-{
-    double deadline = tpcd_seconds() + timeout;
-    zmq_send(socket->handle, "stats", strlen("stats"), ZMQ_DONTWAIT);
-    while (!net_socket_can_receive(socket) && tpcd_seconds() < deadline)
-        net_socket_wait(socket, TPCD_MAX(0.001, deadline - tpcd_seconds()));
-    net_message reply = {0};
-    json_t *stats = NULL;
-    if (net_receive(socket, &reply, MAX_REPLY_BYTES, 1) && reply.is_whole)
-        stats = json_loadb((const char *)reply.parts.at[0].bytes, reply.parts.at[0].size, 0, NULL);
-    if (!json_is_object(stats)) {
-        tpcd_error_set(error,
-                       reply.part_count ? "what answers at %s is not tpcd"
-                                        : "no answer from %s; is `tpcd serve` running there?",
-                       socket->address);
-        json_decref(stats);
-        stats = NULL;
-    }
-    net_message_clear(&reply);
-    return stats;
-}
-
-/* The reply is a peer's, so names and values are printed only in JSON's escaped form or if they are plain. */
-static void print_members(json_t *object, const char *prefix, bool shows_zeros)
-{
-    const char *key;
-    json_t *value;
-    json_object_foreach(object, key, value)
-    {
-        char path[128];
-        int plain = (int)strspn(key, "abcdefghijklmnopqrstuvwxyz0123456789_-");
-        snprintf(path, sizeof path, "%s%s%.*s", prefix, *prefix ? "." : "", plain, key);
-        bool is_table = json_array_size(value) > MAX_SHOWN_ITEMS && !json_is_object(json_array_get(value, 0));
-        bool is_nothing = json_is_null(value) || (json_is_number(value) && json_number_value(value) == 0) ||
-                          (json_is_array(value) && json_array_size(value) == 0);
-        if (json_is_object(value)) {
-            print_members(value, path, shows_zeros);
-        } else if (shows_zeros || !(is_nothing || is_table)) {
-            printf("%-*s ", NAME_COLUMN, path);
-            json_dumpf(value, stdout, JSON_ENCODE_ANY | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
-            putchar('\n');
-        }
-    }
-}
-
 static exit_status run(invocation *call)
 {
     const stats_options *options = call->options;
@@ -90,15 +42,9 @@ static exit_status run(invocation *call)
     }
     if (address->count == 0)
         return COMMAND_FAIL(call, EXIT_USAGE, "stats.address is off; give --address");
-    const socket_plan plan = {ZMQ_REQ, METHOD_CONNECT, .queue_length = 1, .max_part_bytes = MAX_REPLY_BYTES};
-    net_socket socket = {0};
-    void *context = net_context_new(1, &call->error);
-    if (context && net_socket_open_peer(&socket, context, &plan, address->at[0], &call->error))
-        call->report = ask(&socket, options->timeout, &call->error);
-    net_socket_close(&socket, 0);
-    net_context_destroy(&context);
+    call->report = ask_daemon(address->at[0], "stats", options->timeout, &call->error);
     if (call->report && !call->wants_json && !call->is_quiet)
-        print_members(call->report, "", options->shows_zeros);
+        print_answer(call->report, options->shows_zeros);
     return call->report ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -39,15 +39,30 @@ json_t *json_of_text(const char *bytes)
     return string;
 }
 
-json_t *json_of_faults(const uint64_t faults[TPCD_FAULTS])
+static json_t *faults_from(const uint64_t faults[TPCD_FAULTS], uint64_t least)
 {
     json_t *object = json_object();
-    for (size_t fault = 0; fault < TPCD_FAULTS; fault++)
-        json_object_set_new(object, tpcd_fault_descriptions[fault].name, json_of_count(faults[fault]));
+    for (size_t fault = 0; fault < TPCD_FAULTS; fault++) {
+        const char *name = tpcd_fault_descriptions[fault].name;
+        if (faults[fault] >= least && json_object_set_new(object, name, json_of_count(faults[fault])) != 0) {
+            json_decref(object);
+            return NULL;
+        }
+    }
     return object;
 }
 
-void json_set_path(json_t *root, const char *path, json_t *value)
+json_t *json_of_faults(const uint64_t faults[TPCD_FAULTS])
+{
+    return faults_from(faults, 0);
+}
+
+json_t *json_of_present_faults(const uint64_t faults[TPCD_FAULTS])
+{
+    return faults_from(faults, 1);
+}
+
+bool json_set_path(json_t *root, const char *path, json_t *value)
 {
     for (const char *dot; (dot = strchr(path, '.')); path = dot + 1) {
         char name[64];
@@ -56,7 +71,7 @@ void json_set_path(json_t *root, const char *path, json_t *value)
             json_object_set_new(root, name, json_object());
         root = json_object_get(root, name);
     }
-    json_object_set_new(root, path, value);
+    return json_object_set_new(root, path, value) == 0;
 }
 
 void json_print(json_t *value)

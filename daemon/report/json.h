@@ -18,8 +18,12 @@ json_t *json_of_text(const char *bytes);
 /* Every fault by name. */
 json_t *json_of_faults(const uint64_t faults[TPCD_FAULTS]);
 
-/* Sets a member by a dotted path, making the objects on the way. Takes over the value. */
-void json_set_path(json_t *root, const char *path, json_t *value);
+/* Only those that are not 0. */
+json_t *json_of_present_faults(const uint64_t faults[TPCD_FAULTS]);
+
+/* Sets a member by a dotted path, making the objects on the way. Takes over the value. False if memory ran
+ * out. */
+bool json_set_path(json_t *root, const char *path, json_t *value);
 
 /* Prints the value on standard output and releases it. */
 void json_print(json_t *value);

@@ -2,11 +2,36 @@
 
 #include "report/text.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *const log_level_names[LOG_LEVELS] = {"debug", "info", "warning", "error"};
 
 static _Atomic log_level least_level = LOG_INFO;
+static bool writes_to_journal;
+
+/* The variable is inherited by processes whose standard error has been redirected, so it names the stream. */
+static void look_for_journal(void)
+{
+    const char *named = getenv("JOURNAL_STREAM");
+    struct stat status;
+    if (!named || fstat(STDERR_FILENO, &status) != 0)
+        return;
+    char actual[48];
+    snprintf(actual, sizeof actual, "%ju:%ju", (uintmax_t)status.st_dev, (uintmax_t)status.st_ino);
+    writes_to_journal = strcmp(named, actual) == 0;
+}
+
+log_level log_least_level(void)
+{
+    return least_level;
+}
 
 void log_set_least_level(log_level level)
 {
@@ -15,8 +40,10 @@ void log_set_least_level(log_level level)
 
 void log_line(log_level level, const char *format, ...)
 {
-    static const char *const labels[] = {
-        [LOG_INFO] = "", [LOG_WARNING] = "warning: ", [LOG_ERROR] = "error: "};
+    static const char *const labels[LOG_LEVELS] = {
+        "tpcd: debug: ", "tpcd: ", "tpcd: warning: ", "tpcd: error: "};
+    static const char *const priorities[LOG_LEVELS] = {"<7>", "<6>", "<4>", "<3>"};
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     if (level < least_level)
         return;
     char line[2048];
@@ -25,5 +52,6 @@ void log_line(log_level level, const char *format, ...)
     vsnprintf(line, sizeof line, format, arguments);
     va_end(arguments);
     text_make_plain(line);
-    fprintf(stderr, "tpcd: %s%s\n", labels[level], line);
+    pthread_once(&once, look_for_journal);
+    fprintf(stderr, "%s%s\n", (writes_to_journal ? priorities : labels)[level], line);
 }

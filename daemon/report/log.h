@@ -3,13 +3,18 @@
 
 #include <stdbool.h>
 
-typedef enum { LOG_INFO, LOG_WARNING, LOG_ERROR } log_level;
+typedef enum { LOG_DEBUG, LOG_INFO, LOG_WARNING, LOG_ERROR, LOG_LEVELS } log_level;
+
+extern const char *const log_level_names[LOG_LEVELS];
 
 void log_set_least_level(log_level level);
+log_level log_least_level(void);
 
-/* Control characters are replaced, so text from a file or a peer cannot forge a line. */
+/* Control characters are replaced, so text from a file or a peer cannot forge a line. If standard error is
+ * the journal, the line begins with its priority instead of the program's name. */
 void log_line(log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+#define log_debug(...) log_line(LOG_DEBUG, __VA_ARGS__)
 #define log_info(...) log_line(LOG_INFO, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_WARNING, __VA_ARGS__)
 #define log_error(...) log_line(LOG_ERROR, __VA_ARGS__)

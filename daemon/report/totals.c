@@ -76,18 +76,15 @@ void totals_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out)
 json_t *totals_faulty_endpoints(const tpcd_tally *tally)
 {
     json_t *list = json_array();
+    if (totals_all_faults(tally) == 0)
+        return list;
     for (int stream = 0; stream < TPCD_STREAMS; stream++) {
-        json_t *faults = NULL;
-        for (size_t fault = 0; tally->streams[stream].pages > 0 && fault < TPCD_FAULTS; fault++) {
-            uint32_t count = tally->streams[stream].faults[fault];
-            if (count == 0)
-                continue;
-            faults = faults ? faults : json_object();
-            json_object_set_new(faults, tpcd_fault_descriptions[fault].name, json_of_count(count));
-        }
-        if (faults)
-            json_array_append_new(
-                list, json_pack("{sisiso}", "cru", stream / 2, "endpoint", stream % 2, "faults", faults));
+        uint64_t faults[TPCD_FAULTS], any = 0;
+        for (size_t fault = 0; tally->streams[stream].pages > 0 && fault < TPCD_FAULTS; fault++)
+            any |= faults[fault] = tally->streams[stream].faults[fault];
+        if (any)
+            json_append(&list, json_pack("{sisiso}", "cru", stream / 2, "endpoint", stream % 2, "faults",
+                                         json_of_present_faults(faults)));
     }
     return list;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "service/recipe.h"
 
 #include <ev.h>
 #include <stdatomic.h>
@@ -14,6 +15,10 @@ typedef struct {
     _Atomic uint64_t bytes;
     atomic_uint closed_jobs;   /* whose bytes will come free without more input */
     atomic_uint lent_payloads; /* that ZeroMQ has yet to send */
+
+    /* What a frame that begins now is subject to. These two are the loop's alone. */
+    recipe *recipe;
+    bool is_paused;
 } backstage;
 
 bool backstage_open(backstage *self, struct ev_loop *loop, tpcd_error *error);

@@ -4,89 +4,95 @@
 #include <stdbool.h>
 
 /* X(identifier, path in the stats reply, meaning) */
-#define COUNTER_TABLE(X)                                                                                     \
-    X(MESSAGES_RECEIVED, "messages.received", "Messages read, of any kind.")                                 \
-    X(REFUSED_SHMEM, "messages.refused.shmem",                                                               \
-      "The sender uses FairMQ's shared memory; it must use `transport=zeromq`.")                             \
-    X(REFUSED_MALFORMED, "messages.refused.malformed", "Not of `input.format`, or with a broken header.")    \
-    X(REFUSED_TOO_LARGE, "messages.refused.too_large",                                                       \
-      "Past `limits.message_bytes` or `limits.message_parts`.")                                              \
-    X(REFUSED_NO_MEMORY, "messages.refused.no_memory", "Memory ran out while reading them.")                 \
-    X(MESSAGES_LATE, "messages.late", "With data of a frame that was already closed.")                       \
-    X(MESSAGES_REPEATED, "messages.repeated",                                                                \
-      "With an endpoint and orbit, or a payload, that their frame already had.")                             \
-    X(MESSAGES_MISMATCHED, "messages.mismatched", "With other orbits than their frame's earlier messages.")  \
-    X(PAYLOADS_OF_PAGES, "payloads.received.pages",                                                          \
-      "Of `TPC/RAWDATA`, and parts of readout's or bare messages.")                                          \
-    X(PAYLOADS_OF_DIGITS, "payloads.received.digits", "Of `TPC/DIGITS`, empty ones included.")               \
-    X(PAYLOADS_OF_CLUSTERS, "payloads.received.clusters", "Of `TPC/CLUSTERNATIVE`.")                         \
-    X(PAYLOADS_COMPRESSED, "payloads.received.compressed", "Of `TPC/COMPCLUSTERSFLAT`.")                     \
-    X(PAYLOADS_OF_TRIGGERS, "payloads.received.triggers", "Of `TPC/TRIGGERWORDS`.")                          \
-    X(PAYLOADS_SUPERSEDED, "payloads.superseded", "Left out, as their frame had rawer data. No error.")      \
-    X(PAYLOADS_REPEATED, "payloads.repeated",                                                                \
-      "With a sector, or compressed clusters, that their frame already had.")                                \
-    X(PAYLOADS_SKIPPED, "payloads.skipped",                                                                  \
-      "Of other detectors, or of a kind that tpcd does not take. No error.")                                 \
-    X(PAYLOADS_MISLABELLED, "payloads.mislabelled",                                                          \
-      "TPC data under another frame's identity than their message's.")                                       \
-    X(BYTES_RECEIVED, "bytes.received", "In all messages read.")                                             \
-    X(BYTES_REFUSED, "bytes.refused", "In refused messages.")                                                \
-    X(BYTES_UNREADABLE, "bytes.unreadable",                                                                  \
-      "Of payloads that could not be cut into pages, digits or trigger words.")                              \
-    X(BYTES_PUBLISHED, "bytes.published", "Of products handed to ZeroMQ.")                                   \
-    X(PAGES_RECEIVED, "pages.received", "Whole pages in the payloads that were taken.")                      \
-    X(PAGES_DECODED, "pages.decoded",                                                                        \
-      "Zero-suppressed pages that passed their checks, empty ones included.")                                \
-    X(PAGES_SKIPPED, "pages.skipped", "Not the TPC's zero-suppressed data. No error.")                       \
-    X(PAGES_REJECTED, "pages.rejected", "Failed a check; `rejected_for` says which.")                        \
-    X(PAGES_WITH_FRAME, "pages.dropped.with_frame", "Of frames dropped before they were decoded.")           \
-    X(PAGES_LATE, "pages.dropped.late", "Of a frame that was already closed.")                               \
-    X(PAGES_REPEATED, "pages.dropped.repeated", "Of an endpoint and orbit that their frame already had.")    \
-    X(PAGES_MISMATCHED, "pages.dropped.mismatched", "In mismatched messages.")                               \
-    X(PAGES_NO_ORIGIN, "pages.dropped.no_origin",                                                            \
-      "Bare pages before the first that marks the start of a frame.")                                        \
-    X(PAGES_NO_MEMORY, "pages.dropped.no_memory", "Memory ran out while adding them to their frame.")        \
-    X(PAGE_GAPS, "pages.gaps", "Jumps of the page counter: pages were lost upstream.")                       \
-    X(FRAMES_RECEIVED, "frames.received", "Frames of which anything arrived.")                               \
-    X(FRAMES_PUBLISHED, "frames.published", "Results handed to ZeroMQ. Delivery is not acknowledged.")       \
-    X(DROPPED_INPUT_FULL, "frames.dropped.input_full", "Began at the limits, with `input.when_full: drop`.") \
-    X(DROPPED_OUTPUT_FULL, "frames.dropped.output_full",                                                     \
-      "No consumer took them, with `output.when_full: drop`.")                                               \
-    X(DROPPED_STRAY, "frames.dropped.stray", "A single bare page, which is rejected as a `time` fault.")     \
-    X(DROPPED_TOO_LARGE, "frames.dropped.too_large", "Their products were past `limits.output_bytes`.")      \
-    X(DROPPED_BAD_INPUT, "frames.dropped.bad_input",                                                         \
-      "Their clusters, compressed or not, failed a check, which the log names.")                             \
-    X(DROPPED_TOO_MANY_PAIRS, "frames.dropped.too_many_pairs",                                               \
-      "Seeding them was past `limits.seeding_pairs`.")                                                       \
-    X(DROPPED_NO_MEMORY, "frames.dropped.no_memory", "Memory ran out.")                                      \
-    X(DROPPED_ENGINE_FAILED, "frames.dropped.engine_failed", "In flight when the engine failed for good.")   \
-    X(DROPPED_SHUTDOWN, "frames.dropped.shutdown", "Still in flight after `limits.drain_time`.")             \
-    X(FRAMES_INCOMPLETE, "frames.incomplete",                                                                \
-      "Processed without a sender's end, an expected endpoint or group, pages or clusters.")                 \
-    X(FRAMES_TIMED_OUT, "frames.timed_out", "Closed by `frame.timeout`.")                                    \
-    X(FRAMES_CUT_SHORT, "frames.cut_short",                                                                  \
-      "Closed early, at `limits.message_bytes` or because open frames filled the limits.")                   \
-    X(DIGITS, "digits", "Samples that reached the cluster finder.")                                          \
-    X(CLUSTERS, "clusters", "Clusters found, received or decompressed.")                                     \
-    X(CLUSTERS_LOST, "clusters_lost", "Cut off by `limits.clusters_per_row`.")                               \
-    X(CLUSTERS_STOPPED, "clusters_stopped", "Lost on tracks that the track model could not follow.")         \
-    X(CLUSTERS_CUT, "clusters_cut", "Dropped by `decompression.time_cut`. No error.")                        \
-    X(STARTS, "starts", "Start hits found.")                                                                 \
-    X(COMPRESSED_TRACKS, "compression.tracks", "Chains of links stored as tracks.")                          \
-    X(COMPRESSED_ATTACHED, "compression.attached", "The clusters on those tracks.")                          \
-    X(ENTROPY_BITS, "compression.entropy_bits",                                                              \
-      "The entropy of the arrays written. Divide by `clusters` for bits a cluster.")                         \
-    X(UNATTACHED_ENTROPY_BITS, "compression.unattached_entropy_bits",                                        \
-      "The same, had no tracks been stored.")                                                                \
-    X(NOISY_PADS, "noisy_pads", "Pads found noisy, summed over frames.")                                     \
-    X(RUNS_STARTED, "runs.started", "Runs of which anything arrived.")                                       \
-    X(RUNS_ENDED, "runs.ended", "Of those, the ones that have ended.")                                       \
-    X(VERDICT_CHANGES, "verdict_changes", "Times that the `verdict` has changed.")                           \
-    X(CONNECTS, "input.connects", "Connections made with a sender.")                                         \
-    X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                             \
-    X(CLOSED_BUSY, "input.closed_busy",                                                                      \
-      "1 if a stop closed the input while data were still coming, which are lost.")                          \
-    X(CUT_OFF, "input.cut_off",                                                                              \
+#define COUNTER_TABLE(X)                                                                                    \
+    X(MESSAGES_RECEIVED, "messages.received", "Messages read, of any kind.")                                \
+    X(REFUSED_SHMEM, "messages.refused.shmem",                                                              \
+      "The sender uses FairMQ's shared memory; it must use `transport=zeromq`.")                            \
+    X(REFUSED_MALFORMED, "messages.refused.malformed", "Not of `input.format`, or with a broken header.")   \
+    X(REFUSED_TOO_LARGE, "messages.refused.too_large",                                                      \
+      "Past `limits.message_bytes` or `limits.message_parts`.")                                             \
+    X(REFUSED_NO_MEMORY, "messages.refused.no_memory", "Memory ran out while reading them.")                \
+    X(MESSAGES_LATE, "messages.late", "With data of a frame that was already closed.")                      \
+    X(MESSAGES_REPEATED, "messages.repeated",                                                               \
+      "With an endpoint and orbit, or a payload, that their frame already had.")                            \
+    X(MESSAGES_MISMATCHED, "messages.mismatched", "With other orbits than their frame's earlier messages.") \
+    X(PAYLOADS_OF_PAGES, "payloads.received.pages",                                                         \
+      "Of `TPC/RAWDATA`, and parts of readout's or bare messages.")                                         \
+    X(PAYLOADS_OF_DIGITS, "payloads.received.digits", "Of `TPC/DIGITS`, empty ones included.")              \
+    X(PAYLOADS_OF_CLUSTERS, "payloads.received.clusters", "Of `TPC/CLUSTERNATIVE`.")                        \
+    X(PAYLOADS_COMPRESSED, "payloads.received.compressed", "Of `TPC/COMPCLUSTERSFLAT`.")                    \
+    X(PAYLOADS_OF_TRIGGERS, "payloads.received.triggers", "Of `TPC/TRIGGERWORDS`.")                         \
+    X(PAYLOADS_SUPERSEDED, "payloads.superseded", "Left out, as their frame had rawer data. No error.")     \
+    X(PAYLOADS_REPEATED, "payloads.repeated",                                                               \
+      "With a sector, or compressed clusters, that their frame already had.")                               \
+    X(PAYLOADS_SKIPPED, "payloads.skipped",                                                                 \
+      "Of other detectors, or of a kind that tpcd does not take. No error.")                                \
+    X(PAYLOADS_MISLABELLED, "payloads.mislabelled",                                                         \
+      "TPC data under another frame's identity than their message's.")                                      \
+    X(BYTES_RECEIVED, "bytes.received", "In all messages read.")                                            \
+    X(BYTES_REFUSED, "bytes.refused", "In refused messages.")                                               \
+    X(BYTES_UNREADABLE, "bytes.unreadable",                                                                 \
+      "Of payloads that could not be cut into pages, digits or trigger words.")                             \
+    X(BYTES_PUBLISHED, "bytes.published", "Of products handed to ZeroMQ.")                                  \
+    X(PAGES_RECEIVED, "pages.received", "Whole pages in the payloads that were taken.")                     \
+    X(PAGES_DECODED, "pages.decoded",                                                                       \
+      "Zero-suppressed pages that passed their checks, empty ones included.")                               \
+    X(PAGES_SKIPPED, "pages.skipped", "Not the TPC's zero-suppressed data. No error.")                      \
+    X(PAGES_REJECTED, "pages.rejected", "Failed a check; `rejected_for` says which.")                       \
+    X(PAGES_WITH_FRAME, "pages.dropped.with_frame", "Of frames dropped before they were decoded.")          \
+    X(PAGES_LATE, "pages.dropped.late", "Of a frame that was already closed.")                              \
+    X(PAGES_REPEATED, "pages.dropped.repeated", "Of an endpoint and orbit that their frame already had.")   \
+    X(PAGES_MISMATCHED, "pages.dropped.mismatched", "In mismatched messages.")                              \
+    X(PAGES_NO_ORIGIN, "pages.dropped.no_origin",                                                           \
+      "Bare pages before the first that marks the start of a frame.")                                       \
+    X(PAGES_NO_MEMORY, "pages.dropped.no_memory", "Memory ran out while adding them to their frame.")       \
+    X(PAGE_GAPS, "pages.gaps", "Jumps of the page counter: pages were lost upstream.")                      \
+    X(FRAMES_RECEIVED, "frames.received", "Frames of which anything arrived.")                              \
+    X(FRAMES_PUBLISHED, "frames.published", "Results handed to ZeroMQ. Delivery is not acknowledged.")      \
+    X(DROPPED_INPUT_FULL, "frames.dropped.input_full", "Did not fit the limits; `input.when_full: drop`.")  \
+    X(DROPPED_PAUSED, "frames.dropped.paused", "Began while paused, with `input.when_full: drop`.")         \
+    X(DROPPED_OUTPUT_FULL, "frames.dropped.output_full",                                                    \
+      "No consumer took them, with `output.when_full: drop`.")                                              \
+    X(DROPPED_STRAY, "frames.dropped.stray", "A single bare page, which is rejected as a `time` fault.")    \
+    X(DROPPED_TOO_LARGE, "frames.dropped.too_large", "Their products were past `limits.output_bytes`.")     \
+    X(DROPPED_BAD_INPUT, "frames.dropped.bad_input",                                                        \
+      "Their clusters, compressed or not, failed a check, which the log names.")                            \
+    X(DROPPED_TOO_MANY_PAIRS, "frames.dropped.too_many_pairs",                                              \
+      "Seeding them was past `limits.seeding_pairs`.")                                                      \
+    X(DROPPED_NO_MEMORY, "frames.dropped.no_memory", "Memory ran out.")                                     \
+    X(DROPPED_ENGINE_FAILED, "frames.dropped.engine_failed", "In flight when the engine failed for good.")  \
+    X(DROPPED_SHUTDOWN, "frames.dropped.shutdown", "Still in flight after `limits.drain_time`.")            \
+    X(FRAMES_INCOMPLETE, "frames.incomplete",                                                               \
+      "Processed without a sender's end, an expected endpoint or group, pages or clusters.")                \
+    X(FRAMES_TIMED_OUT, "frames.timed_out", "Closed by `frame.timeout`.")                                   \
+    X(FRAMES_CUT_SHORT, "frames.cut_short",                                                                 \
+      "Closed early, at `limits.message_bytes` or because open frames filled the limits.")                  \
+    X(FRAMES_SAVED, "frames.saved", "In the files that `tpcd ctl save` completed.")                         \
+    X(DIGITS, "digits", "Samples that reached the cluster finder.")                                         \
+    X(CLUSTERS, "clusters", "Clusters found, received or decompressed.")                                    \
+    X(CLUSTERS_LOST, "clusters_lost", "Cut off by `limits.clusters_per_row`.")                              \
+    X(CLUSTERS_STOPPED, "clusters_stopped", "Lost on tracks that the track model could not follow.")        \
+    X(CLUSTERS_CUT, "clusters_cut", "Dropped by `decompression.time_cut`. No error.")                       \
+    X(STARTS, "starts", "Start hits found.")                                                                \
+    X(COMPRESSED_TRACKS, "compression.tracks", "Chains of links stored as tracks.")                         \
+    X(COMPRESSED_ATTACHED, "compression.attached", "The clusters on those tracks.")                         \
+    X(ENTROPY_BITS, "compression.entropy_bits",                                                             \
+      "The entropy of the arrays written. Divide by `clusters` for bits a cluster.")                        \
+    X(UNATTACHED_ENTROPY_BITS, "compression.unattached_entropy_bits",                                       \
+      "The same, had no tracks been stored.")                                                               \
+    X(NOISY_PADS, "noisy_pads", "Pads found noisy, summed over frames.")                                    \
+    X(RUNS_STARTED, "runs.started", "Runs of which anything arrived.")                                      \
+    X(RUNS_ENDED, "runs.ended", "Of those, the ones that have ended.")                                      \
+    X(VERDICT_CHANGES, "verdict_changes", "Times that the `verdict` has changed.")                          \
+    X(RELOADS_DONE, "reloads.done", "Of the settings and the gain map.")                                    \
+    X(RELOADS_FAILED, "reloads.failed", "Changed nothing, as a file was bad.")                              \
+    X(SAVES_DONE, "saves.done", "Files that `tpcd ctl save` completed.")                                    \
+    X(SAVES_FAILED, "saves.failed", "Left no file.")                                                        \
+    X(CONNECTS, "input.connects", "Connections made with a sender.")                                        \
+    X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                            \
+    X(CLOSED_BUSY, "input.closed_busy",                                                                     \
+      "1 if a stop closed the input while data were still coming, which are lost.")                         \
+    X(CUT_OFF, "input.cut_off",                                                                             \
       "Of those that tpcd made, ended by a part past `limits.message_bytes` or a wrong peer.")
 
 /* These also go down. */

@@ -104,8 +104,10 @@ void health_judge(health *self, bool is_paused, bool is_draining)
         return;
     self->judged = found;
     self->judged_at_ms = tpcd_creation_now();
-    if (found != DRAINING)
+    if (found != DRAINING && found != PAUSED) /* these have their own lines */
         ledger_note(self->books, VERDICT_CHANGES, "%s: %s", verdicts[found].name, verdicts[found].meaning);
+    else
+        self->books->counts[VERDICT_CHANGES]++;
 }
 
 static json_t *rate_to_json(const health *self, uint64_t rise)

@@ -1,6 +1,7 @@
 #include "service/job.h"
 
 #include "base/clock.h"
+#include "service/frame_status.h"
 
 #include <stdlib.h>
 
@@ -22,6 +23,8 @@ job *job_new(backstage *stage, const tpcd_frame_identity *identity, int32_t sour
     if (!self)
         return NULL;
     *self = (job){.frame.identity = *identity, .source = source, .stage = stage, .references = 1};
+    self->recipe = recipe_retain(stage->recipe);
+    self->began_paused = stage->is_paused;
     self->moments[MOMENT_OPENED] = tpcd_seconds();
     if (identity->creation_ms == 0)
         self->frame.identity.creation_ms = tpcd_creation_now();
@@ -87,8 +90,9 @@ static uint64_t expected_for_data(const job *self, const tpcd_request *request)
            (request->products & TPCD_WANT_DIGITS ? bytes : 0);
 }
 
-uint64_t job_expected_bytes(const job *self, const tpcd_request *request)
+uint64_t job_expected_bytes(const job *self)
 {
+    const tpcd_request *request = &self->recipe->request;
     uint64_t tables = request->per_sector ? TPCD_SECTORS : 1;
     return tables * TPCD_COUNT_TABLE_BYTES + self->input_bytes[TPCD_DATA_TRIGGERS] +
            expected_for_data(self, request);
@@ -104,24 +108,56 @@ void job_reserve(job *self, uint64_t bytes)
     backstage_hold(self->stage, bytes);
 }
 
-static void release_input(job *self)
+void job_release_input(job *self)
 {
     for (size_t i = 0; i < self->arrivals.count; i++)
         arrival_release(&self->arrivals.at[i]);
     self->arrivals.count = 0;
 }
 
+static bool wants_status(const job *self)
+{
+    return self->recipe->request.products & TPCD_WANT_STATUS;
+}
+
+static size_t status_bytes(const job *self)
+{
+    return self->status ? strlen(self->status) : 0;
+}
+
 void job_finish(void *context, tpcd_result *result)
 {
     job *self = context;
     backstage *stage = self->stage;
-    uint64_t reserved = self->held_bytes, taken = sizeof *result + result->payload_bytes;
+    if (wants_status(self) && result->outcome == TPCD_DONE)
+        self->status = frame_status_encode(&self->frame.identity, &self->lack, &result->tally);
+    uint64_t reserved = self->held_bytes, taken = sizeof *result + result->payload_bytes + status_bytes(self);
     uint64_t kept = TPCD_MIN(reserved, taken);
     self->held_bytes = taken;
     backstage_hold(stage, taken - kept);
-    release_input(self);
+    if (!self->keeps_input)
+        job_release_input(self);
     self->result = result; /* from here on the loop may free the job */
     backstage_let_go(stage, reserved - kept);
+}
+
+bool job_has_products(const job *self)
+{
+    return self->result && self->result->outcome == TPCD_DONE && (self->status || !wants_status(self));
+}
+
+uint64_t job_product_bytes(const job *self)
+{
+    return self->result->payload_bytes + status_bytes(self);
+}
+
+void job_lay_out(const job *self, tpcd_outgoing *message)
+{
+    const tpcd_frame_identity *identity = &self->frame.identity;
+    tpcd_outgoing_result(message, identity, self->source, &self->recipe->request, self->result);
+    if (self->status)
+        tpcd_outgoing_status(message, identity,
+                             (tpcd_span){(const uint8_t *)self->status, status_bytes(self)});
 }
 
 static void dispose(void *context)
@@ -129,12 +165,20 @@ static void dispose(void *context)
     job *self = context;
     tpcd_result *result = self->result;
     tpcd_result_release(&result);
-    release_input(self);
+    job_release_input(self);
+    recipe_release(&self->recipe);
+    free(self->status);
     free(self->arrivals.at);
     tpcd_frame_clear(&self->frame);
     self->stage->closed_jobs -= self->held_bytes > 0;
     backstage_let_go(self->stage, self->held_bytes);
     free(self);
+}
+
+job *job_retain(job *self)
+{
+    self->references++;
+    return self;
 }
 
 void job_release(job **self)
@@ -146,9 +190,7 @@ void job_release(job **self)
 
 static void lend(void *context)
 {
-    job *self = context;
-    self->references++;
-    self->stage->lent_payloads++;
+    job_retain(context)->stage->lent_payloads++;
 }
 
 static void take_back(void *payload, void *context)

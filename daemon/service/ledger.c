@@ -71,6 +71,11 @@ void ledger_note(ledger *self, counter reason, const char *format, ...)
     va_end(arguments);
 }
 
+void ledger_speak_next(ledger *self, counter reason)
+{
+    self->topics[reason].quiet_until = 0;
+}
+
 void ledger_release_lines(ledger *self, bool all)
 {
     double now = tpcd_seconds();
@@ -193,20 +198,23 @@ void ledger_enter_fault(ledger *self, tpcd_fault fault, uint32_t stream, uint32_
                   place.chars, tpcd_fault_descriptions[fault].meaning);
 }
 
-static json_t *last_incomplete_to_json(const ledger *self)
+json_t *frame_lack_to_json(const tpcd_frame_identity *frame, const frame_lack *lack)
 {
-    json_t *frame = frame_identity_to_json(&self->last_incomplete), *endpoints = json_array(),
-           *sectors = json_array();
+    if (frame->orbits == 0)
+        return json_null();
+    json_t *root = frame_identity_to_json(frame), *endpoints = json_array(), *sectors = json_array();
     for (int sector = 0; sector < TPCD_SECTORS; sector++)
-        if (self->last_lack.sectors >> sector & 1)
-            json_array_append_new(sectors, json_integer(sector));
+        if (lack->sectors >> sector & 1)
+            json_append(&sectors, json_integer(sector));
     for (int stream = 0; stream < TPCD_STREAMS; stream++)
-        if (self->last_lack.streams[stream])
-            json_array_append_new(endpoints, json_pack("{sisi}", "cru", stream / 2, "endpoint", stream % 2));
-    json_object_set_new(frame, "missing_senders", json_of_count(self->last_lack.senders));
-    json_object_set_new(frame, "missing_endpoints", endpoints);
-    json_object_set_new(frame, "missing_sectors", sectors);
-    return frame;
+        if (lack->streams[stream])
+            json_append(&endpoints, json_pack("{sisi}", "cru", stream / 2, "endpoint", stream % 2));
+    json_t *missing = json_pack("{sososo}", "missing_senders", json_of_count(lack->senders),
+                                "missing_endpoints", endpoints, "missing_sectors", sectors);
+    if (json_object_update_new(root, missing) == 0)
+        return root;
+    json_decref(root);
+    return NULL;
 }
 
 /* The latest warning of each kind, so that a flood of one does not hide the others. */
@@ -240,7 +248,7 @@ json_t *ledger_to_json(const ledger *self)
     json_set_path(root, "rejected_for", json_of_faults(self->totals.rejected_for));
     json_set_path(root, "faulty_endpoints", totals_faulty_endpoints(&self->totals));
     json_set_path(root, "last_published", frame_identity_to_json(&self->last_published));
-    json_set_path(root, "last_incomplete", last_incomplete_to_json(self));
+    json_set_path(root, "last_incomplete", frame_lack_to_json(&self->last_incomplete, &self->last_lack));
     json_set_path(root, "last_frame", frame_summary_to_json(&self->last_frame));
     json_set_path(root, "latency", latencies_to_json(&self->latency));
     json_set_path(root, "recent_faults", recent_faults_to_json(self));

@@ -49,6 +49,12 @@ void ledger_warn(ledger *self, counter reason, uint64_t amount, const char *form
 /* The same for something that is not wrong. */
 void ledger_note(ledger *self, counter reason, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
+/* The next line on this counter is not held back. */
+void ledger_speak_next(ledger *self, counter reason);
+
+/* The frame's identity, with the senders, endpoints and sectors that it lacks. */
+json_t *frame_lack_to_json(const tpcd_frame_identity *frame, const frame_lack *lack);
+
 bool frame_is_complete(const frame_lack *lack, const tpcd_tally *tally);
 
 /* Enters a frame that has been processed. */

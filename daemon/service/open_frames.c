@@ -218,7 +218,7 @@ void open_frames_close(open_frames *self, open_frame *frame)
         self->has_closed_frame = true;
         habits_note_closed_frame(&self->habits);
         if (frame->is_shed)
-            pipeline_drop(self->books, &work, DROPPED_INPUT_FULL, "too much is in flight");
+            pipeline_shed(self->books, &work);
         else if (frame->lacks_memory)
             pipeline_drop(self->books, &work, DROPPED_NO_MEMORY, "out of memory");
         else

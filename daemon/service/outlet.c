@@ -62,8 +62,7 @@ send_outcome outlet_send(outlet *self, job *finished)
         if (output->owes_end || !net_socket_can_send(&output->socket))
             continue;
         if (message.parts.count == 0)
-            tpcd_outgoing_result(&message, &finished->frame.identity, finished->source,
-                                 &self->configured->request, finished->result);
+            job_lay_out(finished, &message);
         outcome = net_send(&output->socket, &message, &lender);
     }
     tpcd_outgoing_clear(&message);

@@ -22,7 +22,7 @@ static bool take_room(const pipeline *self, job *next)
 {
     if (is_foreseen(next))
         return true;
-    uint64_t needed = job_expected_bytes(next, &self->worker->request);
+    uint64_t needed = job_expected_bytes(next);
     bool is_alone = next == self->first && next->stage->closed_jobs == self->count;
     if (!is_alone && next->stage->bytes + needed > self->configured->limits.bytes_in_flight)
         return false;
@@ -30,9 +30,20 @@ static bool take_room(const pipeline *self, job *next)
     return true;
 }
 
+/* A frame that was admitted by its first message can outgrow the limit, as many can be open at once. */
+static bool must_shed(const pipeline *self, const job *closed)
+{
+    return self->configured->input.when_full == WHEN_FULL_DROP && self->first &&
+           closed->stage->bytes > self->configured->limits.bytes_in_flight;
+}
+
 void pipeline_add(pipeline *self, job *closed)
 {
-    job_reserve(closed, is_foreseen(closed) ? job_expected_bytes(closed, &self->worker->request) : 0);
+    if (must_shed(self, closed)) {
+        pipeline_drop(self->books, &closed, DROPPED_INPUT_FULL, "too much is in flight");
+        return;
+    }
+    job_reserve(closed, is_foreseen(closed) ? job_expected_bytes(closed) : 0);
     closed->moments[MOMENT_CLOSED] = tpcd_seconds();
     *(self->first ? &self->last->next : &self->first) = closed;
     self->last = closed;
@@ -65,6 +76,14 @@ void pipeline_drop(ledger *books, job **frame, counter reason, const char *why)
     job_release(frame);
 }
 
+void pipeline_shed(ledger *books, job **frame)
+{
+    if ((*frame)->began_paused)
+        pipeline_drop(books, frame, DROPPED_PAUSED, "the input is paused");
+    else
+        pipeline_drop(books, frame, DROPPED_INPUT_FULL, "too much is in flight");
+}
+
 static void enter(pipeline *self, job *finished)
 {
     const tpcd_result *result = finished->result;
@@ -94,7 +113,8 @@ double pipeline_seconds_on_frame(const pipeline *self)
 static void submit(pipeline *self, job *frame)
 {
     frame->moments[MOMENT_SUBMITTED] = tpcd_seconds();
-    bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame, &self->worker->request,
+    frame->keeps_input = saver_wants_frames(self->saves);
+    bool submitted = tpcd_processor_submit(self->worker->processor, &frame->frame, &frame->recipe->request,
                                            job_finish, frame);
     frame->progress = submitted ? JOB_SUBMITTED : JOB_READY;
     self->processing += submitted;
@@ -118,6 +138,10 @@ static bool submit_and_enter(pipeline *self)
                 break;
             submit(self, frame);
             moved = true;
+        }
+        if (frame->progress == JOB_READY && frame->keeps_input && !has_oldest) {
+            frame->keeps_input = false;
+            saver_offer(self->saves, frame);
         }
         if (frame->progress == JOB_SUBMITTED && !has_oldest) {
             self->oldest_since = frame->is_oldest ? self->oldest_since : tpcd_seconds();
@@ -172,10 +196,15 @@ static bool publish_first(pipeline *self)
     self->output_is_stalled = false;
     self->books->counts[FRAMES_HELD]--;
     self->books->counts[FRAMES_PUBLISHED]++;
-    self->books->counts[BYTES_PUBLISHED] += first->result->payload_bytes;
+    self->books->counts[BYTES_PUBLISHED] += job_product_bytes(first);
     self->books->last_published = first->frame.identity;
     first->moments[MOMENT_PUBLISHED] = tpcd_seconds();
     latencies_add(&self->books->latency, first->moments);
+    log_debug("published frame %" PRIu64 " of run %u: %" PRIu64 " pages, %" PRIu64
+              " clusters, %.3f ms after it began",
+              first->frame.identity.id, first->frame.identity.run, first->pages,
+              first->result->tally.clusters,
+              1e3 * (first->moments[MOMENT_PUBLISHED] - first->moments[MOMENT_OPENED]));
     first = take_first(self);
     job_release(&first);
     return true;
@@ -191,10 +220,11 @@ static bool dispatch_first(pipeline *self)
                           self->abandoned_as == DROPPED_SHUTDOWN ? "tpcd is stopping" : "the engine failed");
     if (first->progress == JOB_WAITING)
         return false;
+    if (job_has_products(first))
+        return publish_first(self);
     const tpcd_result *result = first->result;
-    if (!result)
-        return drop_first(self, DROPPED_NO_MEMORY, "out of memory");
-    return result->outcome == TPCD_DONE ? publish_first(self) : drop_failed(self, result);
+    return result && result->outcome != TPCD_DONE ? drop_failed(self, result)
+                                                  : drop_first(self, DROPPED_NO_MEMORY, "out of memory");
 }
 
 bool pipeline_advance(pipeline *self)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "service/outlet.h"
+#include "service/saver.h"
 #include "settings/engine.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     engine *worker;
     outlet *output;
     ledger *books;
+    saver *saves;
 
     job *first, *last;
     uint32_t count, processing;
@@ -24,7 +26,7 @@ typedef struct {
     tpcd_error engine_failure;
 } pipeline;
 
-/* Set the first four members and leave the rest zero. This takes over the job. */
+/* Set the first five members and leave the rest zero. This takes over the job, and may shed it. */
 void pipeline_add(pipeline *self, job *closed);
 
 /* Passes the end of a run on, behind the frames that are here. */
@@ -43,3 +45,6 @@ void pipeline_abandon(pipeline *self, counter reason);
 
 /* Counts a frame that is in no pipeline as dropped, and releases it. */
 void pipeline_drop(ledger *books, job **frame, counter reason, const char *why);
+
+/* The same for one that is shed at the input. */
+void pipeline_shed(ledger *books, job **frame);

@@ -4,13 +4,14 @@
 #include "report/json.h"
 #include "report/log.h"
 #include "service/assembly.h"
+#include "service/control.h"
 #include "service/health.h"
 #include "service/inlet.h"
-#include "service/stats_socket.h"
 #include "service/wind_down.h"
 #include "system/supervisor.h"
 #include "web/server.h"
 
+#include <ctype.h>
 #include <inttypes.h>
 #include <malloc.h>
 #include <math.h>
@@ -28,6 +29,7 @@ enum {
 };
 
 struct service {
+    settings current; /* a reload changes some */
     const settings *configured;
     engine *worker;
     void *context;
@@ -35,7 +37,7 @@ struct service {
     ev_prepare turn;
     ev_idle hurry;
     ev_timer tick;
-    ev_signal signals[2];
+    ev_signal signals[2], hangup;
 
     backstage stage;
     ledger books;
@@ -44,7 +46,10 @@ struct service {
     assembly assembler;
     pipeline frames;
     outlet output;
-    stats_socket stats;
+    reply_socket stats;
+    reloader reloads;
+    saver saves;
+    control commands;
     web_server *web;
     supervisor manager;
 
@@ -54,7 +59,7 @@ struct service {
     atomic_bool is_trimming;
     tpcd_work trim_chore;
     atomic_uint stop_requests;
-    bool is_draining;
+    bool is_reloading, is_draining;
     wind_down last_reads;
     double drain_deadline;
 };
@@ -66,18 +71,55 @@ static uint64_t frames_in_flight(const service *self)
     return self->assembler.open.frames.count + self->frames.count + self->input.parsing;
 }
 
-/* Whether one more message would pass the limits, given those that ZeroMQ may have queued behind it. */
+/* What ZeroMQ may hold behind the messages that were read. */
+static uint64_t queued_bytes(const service *self)
+{
+    const settings *configured = self->configured;
+    return self->input.usual_bytes * TPCD_MAX(settings_senders(configured), self->input.count) *
+           configured->queue_length;
+}
+
+/* Whether one more message would pass the limits. */
 static bool is_full(const service *self)
 {
     const settings *configured = self->configured;
     uint64_t held = self->stage.bytes, next = self->input.usual_bytes;
     if (held == 0 && frames_in_flight(self) == 0)
         return false;
-    uint64_t queued =
-        next * TPCD_MAX(settings_senders(configured), self->input.count) * configured->queue_length;
     return self->frames.lacks_room || frames_in_flight(self) >= configured->limits.frames_in_flight ||
-           held + queued + next + job_expected_output(next, &self->worker->request) >
+           held + queued_bytes(self) + next + job_expected_output(next, &self->stage.recipe->request) >
                configured->limits.bytes_in_flight;
+}
+
+/* A pause has the effect that input.when_full gives to the limits. */
+static bool admits_no_frame(const service *self)
+{
+    return self->stage.is_paused || is_full(self);
+}
+
+/* is_full counts each message that is being parsed as a frame, and the frames that are being shed as well. A
+ * frame is lost only if there is no room by the exact count. */
+static bool lacks_room_for(const service *self, const arrival *message)
+{
+    const open_frames *open = &self->assembler.open;
+    uint64_t frames = self->frames.count;
+    for (size_t i = 0; i < open->frames.count; i++)
+        frames += !open->frames.at[i]->is_shed;
+    if (frames == 0 && self->stage.lent_payloads == 0)
+        return false;
+    const settings *configured = self->configured;
+    uint64_t output = job_expected_output(message->message.bytes, &self->stage.recipe->request);
+    return self->frames.lacks_room || frames >= configured->limits.frames_in_flight ||
+           self->stage.bytes + queued_bytes(self) + output > configured->limits.bytes_in_flight;
+}
+
+static void take_message(service *self, arrival *message)
+{
+    if (self->configured->input.when_full == WHEN_FULL_DROP)
+        message->read_when_full =
+            self->stage.is_paused || (message->read_when_full && lacks_room_for(self, message));
+    endpoints_note_pages(&self->books.endpoints, &message->content.heartbeats);
+    assembly_take(&self->assembler, message);
 }
 
 /* A bit for each. */
@@ -93,12 +135,12 @@ static bool is_stuck(const service *self)
 {
     size_t open = self->assembler.open.frames.count;
     return open > 0 && frames_in_flight(self) == open && self->stage.closed_jobs == 0 && is_full(self) &&
-           self->configured->input.when_full == WHEN_FULL_WAIT;
+           self->configured->input.when_full == WHEN_FULL_WAIT && !self->stage.is_paused;
 }
 
 static bool read_one(service *self, uint32_t input)
 {
-    bool full = is_full(self);
+    bool full = admits_no_frame(self);
     if (!full)
         assembly_forgive(&self->assembler);
     /* At the limits and at a run's end, what comes of a message decides whether the next may be read. */
@@ -126,6 +168,7 @@ static void begin_drain(service *self)
 {
     const settings *configured = self->configured;
     self->is_draining = true;
+    self->stage.is_paused = false; /* what has queued up behind a pause would be lost uncounted */
     self->drain_deadline = tpcd_seconds() + configured->limits.drain_time;
     supervisor_stopping(&self->manager, configured->limits.drain_time);
 }
@@ -134,7 +177,7 @@ static bool close_inputs_in_pause(service *self)
 {
     const settings *configured = self->configured;
     bool must_end = self->stop_requests > 1 || self->frames.engine_has_failed;
-    if (!wind_down_advance(&self->last_reads, &self->input, is_full(self), must_end))
+    if (!wind_down_advance(&self->last_reads, &self->input, admits_no_frame(self), must_end))
         return false;
     /* What ZeroMQ has queued has left its sender, and would be lost uncounted. */
     uint32_t queued = settings_senders(configured) * configured->queue_length;
@@ -167,8 +210,11 @@ static bool drain(service *self)
         open_frames_close_all(&self->assembler.open);
         return true;
     }
+    if (self->input.parsing == 0 && self->frames.processing == 0 && !self->frames.has_backlog)
+        saver_finish(&self->saves);
     /* The bytes fall to 0 when ZeroMQ has sent the last product. */
-    if (frames_in_flight(self) == 0 && (self->stage.bytes == 0 || tpcd_seconds() >= self->drain_deadline))
+    bool has_delivered = self->stage.bytes == 0 && self->saves.state == SAVER_IDLE;
+    if (frames_in_flight(self) == 0 && (has_delivered || tpcd_seconds() >= self->drain_deadline))
         ev_break(self->loop, EVBREAK_ALL);
     return false;
 }
@@ -183,7 +229,11 @@ void service_stop(service *self)
 static void on_signal(struct ev_loop *loop, ev_signal *watcher, int events)
 {
     (void)loop, (void)events;
-    ((service *)watcher->data)->stop_requests++;
+    service *self = watcher->data;
+    if (watcher->signum == SIGHUP)
+        reloader_ask(&self->reloads);
+    else
+        self->stop_requests++;
 }
 
 /* Stats */
@@ -196,12 +246,12 @@ static activity current_activity(const service *self)
         return WAITING_FOR_OUTPUT;
     if (is_working)
         return full || frames->has_backlog ? WORKING_BEHIND : WORKING;
-    return WAITING_FOR_INPUT;
+    return self->stage.is_paused ? RESTING : WAITING_FOR_INPUT;
 }
 
 static void judge(service *self)
 {
-    health_judge(&self->condition, false, self->is_draining);
+    health_judge(&self->condition, self->stage.is_paused, self->is_draining);
 }
 
 bool service_is_making_progress(const service *self)
@@ -265,6 +315,8 @@ json_t *service_stats(service *self)
     json_set_path(root, "engine.device_bytes", json_of_count(status.device_bytes));
     json_set_path(root, "engine.stuck", json_boolean(!service_is_making_progress(self)));
     json_set_path(root, "time_ms", json_of_count(tpcd_creation_now()));
+    const char *commands = control_address(&self->commands);
+    json_set_path(root, "control_address", commands ? json_of_text(commands) : json_null());
     json_set_path(root, "run", run_to_json(self));
     json_set_path(root, "resident_bytes", resident_bytes_to_json());
     add_usage(root, "usage.bytes", self->books.counts[BYTES_IN_FLIGHT], configured->limits.bytes_in_flight);
@@ -281,7 +333,30 @@ static json_t *make_stats(void *context)
     return service_stats(context);
 }
 
+static json_t *answer_stats_request(void *context, tpcd_span request)
+{
+    static const char word[] = "stats";
+    while (request.size > 0 && isspace(request.bytes[request.size - 1]))
+        request.size--;
+    bool is_known = request.size == strlen(word) && memcmp(request.bytes, word, request.size) == 0;
+    return is_known ? service_stats(context) : json_pack("{ss}", "error", "unknown request; send \"stats\"");
+}
+
 /* The loop */
+
+static bool tend_reloads(service *self)
+{
+    if (!self->is_reloading && reloader_is_busy(&self->reloads)) {
+        self->is_reloading = true;
+        supervisor_reloading(&self->manager);
+    }
+    bool has_ended = reloader_tend(&self->reloads);
+    if (has_ended) {
+        self->is_reloading = false;
+        supervisor_reloaded(&self->manager);
+    }
+    return has_ended;
+}
 
 /* A ZeroMQ descriptor signals only changes, and any call on a socket can swallow the signal. So every turn
  * looks at every socket, and the loop sleeps only after a turn in which nothing moved. */
@@ -289,13 +364,14 @@ static void on_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     service *self = watcher->data;
-    bool moved = stats_socket_answer(&self->stats, make_stats, self);
+    bool moved = reply_socket_answer(&self->stats, answer_stats_request, self);
+    moved |= control_answer(&self->commands);
+    moved |= tend_reloads(self);
+    moved |= saver_tend(&self->saves);
     inlet_tend(&self->input);
     moved |= outlet_tend(&self->output);
-    for (arrival *message; (message = inlet_take(&self->input)); moved = true) {
-        endpoints_note_pages(&self->books.endpoints, &message->content.heartbeats);
-        assembly_take(&self->assembler, message);
-    }
+    for (arrival *message; (message = inlet_take(&self->input)); moved = true)
+        take_message(self, message);
     moved |= pipeline_advance(&self->frames);
     moved |= self->input.count > 0 && read_inputs(self);
     moved |= drain(self);
@@ -341,7 +417,7 @@ static void on_tick(struct ev_loop *loop, ev_timer *watcher, int events)
     /* A stall of this process, or of its parsing, is not a sender's silence. */
     uint64_t messages = self->books.counts[MESSAGES_RECEIVED];
     bool is_stalled = self->is_draining || (self->input.parsing > 0 && messages == self->messages_at_tick);
-    uint32_t inputs_read = is_stalled ? 0 : readable_inputs(self, is_full(self));
+    uint32_t inputs_read = is_stalled ? 0 : readable_inputs(self, admits_no_frame(self));
     assembly_tick(&self->assembler, fmin(now - self->last_tick, 2 * watcher->repeat), inputs_read,
                   is_stuck(self));
     self->last_tick = now;
@@ -369,25 +445,41 @@ static void start_watchers(service *self)
     }
 }
 
+static bool open_stats(service *self, tpcd_error *error)
+{
+    const address_list *address = &self->configured->stats_address;
+    return address->count == 0 ||
+           (reply_socket_create(&self->stats, &self->stage, self->context, error) &&
+            net_socket_attach(&self->stats.socket, address->at[0], error)) ||
+           TPCD_FAIL(error, "stats.address: %s", error->message);
+}
+
 static bool open_parts(service *self, tpcd_error *error)
 {
     const settings *configured = self->configured;
     self->input = (inlet){.configured = configured, .stage = &self->stage, .books = &self->books};
     self->output = (outlet){.configured = configured, .stage = &self->stage};
-    self->frames = (pipeline){
-        .configured = configured, .worker = self->worker, .output = &self->output, .books = &self->books};
+    self->frames = (pipeline){.configured = configured,
+                              .worker = self->worker,
+                              .output = &self->output,
+                              .books = &self->books,
+                              .saves = &self->saves};
+    self->reloads = (reloader){.configured = &self->current, .stage = &self->stage, .books = &self->books};
+    self->saves = (saver){.configured = configured, .stage = &self->stage, .books = &self->books};
+    self->commands = (control){.stage = &self->stage, .reloads = &self->reloads, .saves = &self->saves};
     self->assembler.open = (open_frames){
         .configured = configured, .stage = &self->stage, .books = &self->books, .next = &self->frames};
     health_start(&self->condition, configured, &self->books);
     start_watchers(self);
     if (!backstage_open(&self->stage, self->loop, error))
         return false;
+    self->stage.recipe = recipe_new(&self->worker->request);
+    if (!self->stage.recipe)
+        return TPCD_FAIL(error, "out of memory");
     self->context = net_context_new(configured->io_threads, error);
     /* The input comes last, so that a daemon that cannot start takes nothing from a sender. */
-    return self->context && outlet_open(&self->output, self->context, error) &&
-           (configured->stats_address.count == 0 ||
-            stats_socket_open(&self->stats, &self->stage, self->context, configured->stats_address.at[0],
-                              error)) &&
+    return self->context && outlet_open(&self->output, self->context, error) && open_stats(self, error) &&
+           control_open(&self->commands, self->context, configured->control_address, error) &&
            web_server_open(&self->web, self->loop, configured->http_address, (stats_source){make_stats, self},
                            error) &&
            inlet_open(&self->input, self->context, error);
@@ -402,13 +494,22 @@ service *service_new(const settings *configured, engine *worker, tpcd_error *err
         free(self);
         return NULL;
     }
-    self->configured = configured;
+    self->current = *configured;
+    self->configured = &self->current;
     self->worker = worker;
     self->loop = loop;
     self->started = self->last_tick = self->idle_since = tpcd_seconds();
     if (!open_parts(self, error))
         service_destroy(&self);
     return self;
+}
+
+void service_reload_from(service *self, settings_source source)
+{
+    self->reloads.source = source;
+    ev_signal_init(&self->hangup, on_signal, SIGHUP);
+    self->hangup.data = self;
+    ev_signal_start(self->loop, &self->hangup);
 }
 
 const char *service_input_address(const service *self)
@@ -423,6 +524,8 @@ const char *service_output_address(const service *self)
 
 bool service_run(service *self, tpcd_error *error)
 {
+    if (control_address(&self->commands))
+        log_info("the control socket is %s", control_address(&self->commands));
     log_info("ready: input %s%s, output %s%s, stats %s", service_input_address(self),
              self->input.count > 1 ? " and more" : "", service_output_address(self),
              self->output.count > 1 ? " and more" : "",
@@ -430,6 +533,8 @@ bool service_run(service *self, tpcd_error *error)
     supervisor_ready(&self->manager);
     ev_run(self->loop, 0);
     outlet_tend(&self->output); /* the last product has just made room for an end of run */
+    saver_close(&self->saves);
+    saver_tend(&self->saves);
     ledger_release_lines(&self->books, true);
     const uint64_t *counts = self->books.counts;
     log_info("stopped: published %" PRIu64 " of %" PRIu64 " frame%s", counts[FRAMES_PUBLISHED],
@@ -449,7 +554,9 @@ void service_destroy(service **handle)
         return;
     inlet_close(&self->input);
     web_server_close(&self->web);
-    stats_socket_close(&self->stats, &self->stage);
+    reply_socket_close(&self->stats, &self->stage);
+    control_close(&self->commands);
+    reloader_close(&self->reloads);
     ipc_linger unread = {0};
     outlet_close(&self->output, fmax(0, self->drain_deadline - tpcd_seconds()), &unread);
     net_context_destroy(&self->context);
@@ -457,8 +564,10 @@ void service_destroy(service **handle)
     assembly_clear(&self->assembler);
     backstage_close(&self->stage);
     engine_stop(self->worker);
+    recipe_release(&self->stage.recipe);
     for (size_t i = 0; i < TPCD_LENGTH(self->signals); i++)
         ev_signal_stop(self->loop, &self->signals[i]);
+    ev_signal_stop(self->loop, &self->hangup);
     ev_loop_destroy(self->loop);
     free(self);
     *handle = NULL;

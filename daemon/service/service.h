@@ -4,14 +4,18 @@
  */
 #pragma once
 
+#include "service/reload.h"
 #include "settings/engine.h"
 
 typedef struct service service;
 
-/* Opens the sockets. The settings and the started engine are borrowed; destroying the service stops the
- * engine. */
+/* Opens the sockets. The settings are copied and the started engine is borrowed; destroying the service stops
+ * the engine. */
 service *service_new(const settings *configured, engine *worker, tpcd_error *error);
 void service_destroy(service **handle);
+
+/* Without this, a reload fails and SIGHUP is not caught. */
+void service_reload_from(service *self, settings_source source);
 
 /* Where the first socket of each kind is, with any wildcard resolved. */
 const char *service_input_address(const service *self);

@@ -36,6 +36,7 @@ static const size_t value_sizes[] = {
     [FIELD_ADDRESSES] = sizeof(address_list),
     [FIELD_HOST_PORT] = ADDRESS_CHARS,
     [FIELD_NUMBERS] = sizeof(number_set),
+    [FIELD_IPC_ADDRESS] = ADDRESS_CHARS,
 };
 
 static const choice switch_words[] = {{"true", 1}, {"false", 0}, {"yes", 1}, {"no", 0}, {"on", 1},
@@ -87,6 +88,16 @@ static bool add_address(const field *self, const char *word, address_list *list)
         return false;
     snprintf(list->at[list->count++], ADDRESS_CHARS, "%s", word);
     return true;
+}
+
+/* An abstract or a wildcard address has no file whose mode could keep others out. */
+static bool parse_ipc_address(const char *word, char address[ADDRESS_CHARS])
+{
+    if (names_match(AUTOMATIC_ADDRESS, word))
+        word = AUTOMATIC_ADDRESS;
+    else if (strncmp(word, "ipc://", 6) != 0 || strchr("@*", word[6]))
+        return false;
+    return snprintf(address, ADDRESS_CHARS, "%s", word) < ADDRESS_CHARS;
 }
 
 /* Takes "7" or "30-39". */
@@ -147,6 +158,8 @@ static bool parse_item(const field *self, char *word, any_value *value)
                snprintf(value->path, ADDRESS_CHARS, "%s", word) < ADDRESS_CHARS;
     case FIELD_NUMBERS:
         return add_numbers(self, word, &value->numbers);
+    case FIELD_IPC_ADDRESS:
+        return parse_ipc_address(word, value->path);
     }
     return false;
 }
@@ -220,6 +233,18 @@ void fields_initialise(const field *table, void *owner)
         assert(valid);
         (void)valid;
     }
+}
+
+/* Parsing leaves the rest of a value zero, so equal ones have equal bytes. */
+bool field_differs(const field *self, const void *owner, const void *other)
+{
+    return memcmp((const char *)owner + self->offset, (const char *)other + self->offset,
+                  value_sizes[self->type]) != 0;
+}
+
+void field_copy(const field *self, void *to, const void *from)
+{
+    memcpy((char *)to + self->offset, (const char *)from + self->offset, value_sizes[self->type]);
 }
 
 /* False if the field stands at its word for "unset". */
@@ -307,6 +332,7 @@ void field_format(const field *self, const void *owner, text *out)
     case FIELD_FLAGS:
         add_choices(self->choices, value.number, false, out);
         break;
+    case FIELD_IPC_ADDRESS:
     case FIELD_PATH:
     case FIELD_HOST_PORT:
         text_add(out, "%s", value.path);
@@ -380,6 +406,9 @@ void field_describe(const field *self, text *out)
     case FIELD_FLAGS:
         text_add(out, self->type == FIELD_CHOICE ? "one of " : "a list of ");
         add_choices(self->choices, 0, true, out);
+        break;
+    case FIELD_IPC_ADDRESS:
+        text_add(out, "ipc://PATH or " AUTOMATIC_ADDRESS);
         break;
     case FIELD_PATH:
         text_add(out, "a file name");

@@ -10,6 +10,8 @@
 
 enum { MAX_ADDRESSES = 32, ADDRESS_CHARS = 256, PATH_CHARS = 4096 };
 
+#define AUTOMATIC_ADDRESS "auto"
+
 typedef struct {
     bool is_set;
     uint32_t value;
@@ -27,19 +29,20 @@ typedef struct {
 } number_set;
 
 typedef enum {
-    FIELD_NUMBER,    /* uint32_t */
-    FIELD_INTEGER,   /* int32_t */
-    FIELD_OPTIONAL,  /* optional_number */
-    FIELD_REAL,      /* float */
-    FIELD_BYTES,     /* uint64_t */
-    FIELD_SECONDS,   /* double */
-    FIELD_SWITCH,    /* bool */
-    FIELD_CHOICE,    /* an enumeration */
-    FIELD_FLAGS,     /* uint32_t, the sum of some choices */
-    FIELD_PATH,      /* char[PATH_CHARS] */
-    FIELD_ADDRESSES, /* address_list, of at most `most` */
-    FIELD_HOST_PORT, /* char[ADDRESS_CHARS] */
-    FIELD_NUMBERS,   /* number_set */
+    FIELD_NUMBER,      /* uint32_t */
+    FIELD_INTEGER,     /* int32_t */
+    FIELD_OPTIONAL,    /* optional_number */
+    FIELD_REAL,        /* float */
+    FIELD_BYTES,       /* uint64_t */
+    FIELD_SECONDS,     /* double */
+    FIELD_SWITCH,      /* bool */
+    FIELD_CHOICE,      /* an enumeration */
+    FIELD_FLAGS,       /* uint32_t, the sum of some choices */
+    FIELD_PATH,        /* char[PATH_CHARS] */
+    FIELD_ADDRESSES,   /* address_list, of at most `most` */
+    FIELD_HOST_PORT,   /* char[ADDRESS_CHARS] */
+    FIELD_NUMBERS,     /* number_set */
+    FIELD_IPC_ADDRESS, /* char[ADDRESS_CHARS]: of a socket file, or AUTOMATIC_ADDRESS */
 } field_type;
 
 /* Of several spellings of one value, the first is the one that is shown. The last entry has no name. */
@@ -71,6 +74,9 @@ bool field_parse(const field *self, void *owner, const char *value, tpcd_error *
 
 /* Gives every field of a table, which ends with an entry without a name, its default. */
 void fields_initialise(const field *table, void *owner);
+
+bool field_differs(const field *self, const void *owner, const void *other);
+void field_copy(const field *self, void *to, const void *from);
 
 /* The value as field_parse takes it, a list without brackets. */
 void field_format(const field *self, const void *owner, text *out);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/processor.h"
+#include "report/log.h"
 #include "settings/field.h"
 #include "wire/incoming.h"
 
@@ -34,6 +35,8 @@ typedef struct {
     address_list stats_address;
     char http_address[ADDRESS_CHARS]; /* empty for off */
     double stats_window;
+    char control_address[ADDRESS_CHARS]; /* empty for off */
+    log_level log_level;
 
     tpcd_processor_options engine;
     bool stays_near_gpu;

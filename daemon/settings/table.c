@@ -23,9 +23,15 @@ static const choice formats[] = {{"auto", TPCD_FORMAT_AUTO},
                                  {0}};
 static const choice deliveries[] = {
     {"auto", GROUPS_AUTO}, {"together", GROUPS_TOGETHER}, {"apart", GROUPS_APART}, {0}};
-static const choice products[] = {{"clusters", TPCD_WANT_CLUSTERS}, {"triggers", TPCD_WANT_TRIGGERS},
-                                  {"digits", TPCD_WANT_DIGITS},     {"compressed", TPCD_WANT_COMPRESSED},
-                                  {"starts", TPCD_WANT_STARTS},     {0}};
+static const choice products[] = {{"clusters", TPCD_WANT_CLUSTERS},
+                                  {"triggers", TPCD_WANT_TRIGGERS},
+                                  {"digits", TPCD_WANT_DIGITS},
+                                  {"compressed", TPCD_WANT_COMPRESSED},
+                                  {"starts", TPCD_WANT_STARTS},
+                                  {"status", TPCD_WANT_STATUS},
+                                  {0}};
+static const choice log_levels[] = {
+    {"debug", LOG_DEBUG}, {"info", LOG_INFO}, {"warning", LOG_WARNING}, {"error", LOG_ERROR}, {0}};
 static const choice backends[] = {{"auto", TPCD_BACKEND_AUTO},
                                   {"cpu", TPCD_BACKEND_CPU},
                                   {"cuda", TPCD_BACKEND_CUDA},
@@ -74,7 +80,8 @@ const field settings_table[] = {
      .help = "Whether tpcd binds the address or connects to it."},
     {"output.products", AT(request.products), FIELD_FLAGS, .choices = products,
      .initial = "clusters, triggers",
-     .help = "What is published for each frame. `starts` are the start hits and the links."},
+     .help = "What is published for each frame. `starts` are the start hits and the links, and `status` says "
+             "what the frame lacks and which faults it has."},
     {"output.per_sector", AT(request.per_sector), FIELD_SWITCH, .initial = "false",
      .help = "Publish clusters as 36 payloads instead of one."},
     {"output.when_full", AT(output.when_full), FIELD_CHOICE, .choices = policies, .initial = "wait",
@@ -88,6 +95,12 @@ const field settings_table[] = {
     {"stats.window", AT(stats_window), FIELD_SECONDS, RANGE(0.1, 3600), .initial = "5 s",
      .help = "The time over which rates are averaged and the verdict is judged. Keep it above the gap "
              "between frames."},
+
+    {"control.address", AT(control_address), FIELD_IPC_ADDRESS, .unset = "off", .initial = AUTOMATIC_ADDRESS,
+     .help = "The socket for `tpcd ctl`, open to the daemon's user only. `auto` is in its runtime folder."},
+
+    {"log.level", AT(log_level), FIELD_CHOICE, .choices = log_levels, .initial = "info",
+     .help = "The least that is logged. With `debug` the daemon adds a line for each frame."},
 
     {"engine.backend", AT(engine.backend), FIELD_CHOICE, .choices = backends, .initial = "auto",
      .help = "All engines give the same bytes. `auto` says what it chose and why; `cuda` never falls back."},

@@ -45,6 +45,7 @@ enum {
     TPCD_WANT_LABELS = 8,  /* needs clusters, and a frame of labelled digits */
     TPCD_WANT_STARTS = 16, /* and with them, the links */
     TPCD_WANT_COMPRESSED = 32,
+    TPCD_WANT_STATUS = 64, /* no payload of the processor's: the daemon makes it from the tally */
 };
 
 typedef struct {

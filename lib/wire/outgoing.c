@@ -94,6 +94,11 @@ void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *fra
     }
 }
 
+void tpcd_outgoing_status(tpcd_outgoing *message, const tpcd_frame_identity *frame, tpcd_span status)
+{
+    add_product(message, frame, (tpcd_data_name){"TPC", "FRAMESTATUS", 0}, 0, status);
+}
+
 /* False unless each sector's lie together. */
 static bool cut_digits(const tpcd_frame *frame, tpcd_span sectors[TPCD_SECTORS])
 {

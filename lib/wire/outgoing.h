@@ -25,6 +25,9 @@ void tpcd_outgoing_borrow(tpcd_outgoing *message, tpcd_span payload);
 void tpcd_outgoing_result(tpcd_outgoing *message, const tpcd_frame_identity *frame, int32_t source,
                           const tpcd_request *request, const tpcd_result *result);
 
+/* Adds the `status` product to those. */
+void tpcd_outgoing_status(tpcd_outgoing *message, const tpcd_frame_identity *frame, tpcd_span status);
+
 void tpcd_outgoing_end_of_run(tpcd_outgoing *message);
 
 /* The present, as a frame's time of creation. */

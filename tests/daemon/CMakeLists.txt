@@ -1,5 +1,5 @@
 include(../support/python.cmake)
-foreach(name assembly flow groups messages vectors)
+foreach(name assembly flow groups messages vectors stats control control_saving)
   tpcd_add_program_test(daemon.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
 endforeach()
 if(NOT IS_DIRECTORY ${TPCD_VECTORS})

@@ -202,6 +202,7 @@ class Daemon:
             "output_address": ",".join(self.outputs),
             "stats_address": test.ipc(f"{name}stats"),
             "stats_http": "off",
+            "control_address": test.ipc(f"{name}control"),
             "frame_timeout": NEVER,
             **settings,
         }

@@ -1,0 +1,47 @@
+/* Reads the settings and the gain map again on a thread of its own, and then takes over what can change while
+ * the daemon runs. */
+#pragma once
+
+#include "service/backstage.h"
+#include "service/ledger.h"
+#include "settings/settings.h"
+
+/* Where the settings came from. The words must last as long as the process, since a thread that hangs on a
+ * file is left behind. */
+typedef struct {
+    bool (*read)(char **words, size_t count, settings *fresh, tpcd_error *error);
+    char **words;
+    size_t count;
+    bool is_spent; /* a settings file was a pipe */
+} settings_source;
+
+typedef struct reading reading;
+
+typedef struct {
+    settings *configured;
+    settings_source source; /* all zero for none */
+    backstage *stage;
+    ledger *books;
+
+    reading *under_way;
+    uint64_t begun, ended;
+    bool is_wanted;
+    /* Of the last that ended. */
+    bool has_failed;
+    tpcd_error failure;
+    text changed, needs_restart; /* keys, separated by ", " */
+} reloader;
+
+/* Set the first four members and leave the rest zero. Returns the number of the reload that will see the
+ * files as they are now. */
+uint64_t reloader_ask(reloader *self);
+
+bool reloader_is_busy(const reloader *self);
+
+/* To be called in every turn. Returns whether a reload has just ended. */
+bool reloader_tend(reloader *self);
+
+json_t *reloader_to_json(const reloader *self);
+
+/* Does not wait. */
+void reloader_close(reloader *self);

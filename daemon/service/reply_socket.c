@@ -1,0 +1,69 @@
+#include "service/reply_socket.h"
+
+#include "base/clock.h"
+#include "net/message.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* Of the loop's time, what the clients of one socket can have after a first burst. */
+#define SHARE_OF_TIME 0.2
+#define BURST_SECONDS 0.1
+
+enum { MAX_REQUEST_BYTES = 8192, QUEUE_LENGTH = 4 };
+
+bool reply_socket_create(reply_socket *self, backstage *stage, void *context, tpcd_error *error)
+{
+    const socket_plan plan = {ZMQ_REP, METHOD_BIND, .queue_length = QUEUE_LENGTH,
+                              .max_part_bytes = MAX_REQUEST_BYTES};
+    if (!net_socket_create(&self->socket, context, &plan, error))
+        return false;
+    backstage_watch(stage, &self->watcher, net_socket_descriptor(&self->socket));
+    return true;
+}
+
+void reply_socket_close(reply_socket *self, backstage *stage)
+{
+    ev_io_stop(stage->loop, &self->watcher);
+    net_socket_close(&self->socket, 0);
+}
+
+static double thread_seconds(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return (double)used.tv_sec + 1e-9 * (double)used.tv_nsec;
+}
+
+static bool can_afford_answer(reply_socket *self)
+{
+    double now = tpcd_seconds();
+    self->debt = fmax(0, self->debt - SHARE_OF_TIME * (now - self->debt_at));
+    self->debt_at = now;
+    return self->debt < BURST_SECONDS;
+}
+
+static void send_reply(reply_socket *self, json_t *reply)
+{
+    char *encoded = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    /* REP takes no further request until it has replied, and drops a reply that its client does not read. */
+    const char *bytes = encoded ? encoded : "{\"error\":\"out of memory\"}";
+    while (zmq_send(self->socket.handle, bytes, strlen(bytes), ZMQ_DONTWAIT) < 0 && zmq_errno() == EINTR)
+        continue;
+    free(encoded);
+    json_decref(reply);
+}
+
+bool reply_socket_answer(reply_socket *self, reply_maker *make_reply, void *context)
+{
+    if (!self->socket.handle || !net_socket_can_receive(&self->socket) || !can_afford_answer(self))
+        return false;
+    double before = thread_seconds();
+    net_message request = {0};
+    /* What is no request at all is discarded inside ZeroMQ, and may have a real one behind it. */
+    if (net_receive(&self->socket, &request, MAX_REQUEST_BYTES, 1))
+        send_reply(self, make_reply(context, request.is_whole ? request.parts.at[0] : (tpcd_span){0}));
+    net_message_clear(&request);
+    self->debt += thread_seconds() - before;
+    return true;
+}

@@ -1,0 +1,22 @@
+/* A REP socket on which the daemon answers short requests with JSON. No client can hold up the loop. */
+#pragma once
+
+#include "net/socket.h"
+#include "service/backstage.h"
+
+/* All zero is closed. */
+typedef struct {
+    net_socket socket;
+    ev_io watcher;
+    double debt, debt_at; /* seconds spent on answers that the time since has not made up for */
+} reply_socket;
+
+/* Attach `socket` next. */
+bool reply_socket_create(reply_socket *self, backstage *stage, void *context, tpcd_error *error);
+void reply_socket_close(reply_socket *self, backstage *stage);
+
+/* A request of several parts, or a long one, comes as an empty one. NULL stands for a lack of memory. */
+typedef json_t *reply_maker(void *context, tpcd_span request);
+
+/* Answers one request, and returns whether it did. To be called in every turn. */
+bool reply_socket_answer(reply_socket *self, reply_maker *make_reply, void *context);
