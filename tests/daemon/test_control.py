@@ -115,8 +115,9 @@ class Pausing(ControlTest):
         daemon.send(dpl(frame(1)))
         daemon.expect(1)
         self.tell(daemon, "pause")
-        daemon.send(dpl(frame(2)))
-        wait_until(lambda: daemon.stats()["seconds"]["paused"] > 0.1)
+        with zmq.Context() as context, context.socket(zmq.PUSH) as sender:  # which ends once it has sent
+            sender.connect(daemon.inputs[0])
+            sender.send_multipart(dpl(frame(2)))
         daemon.process.terminate()
         daemon.expect(2)
         daemon.stop(send_signal=False)

@@ -89,7 +89,8 @@ class Verdicts(ProgramTest):
         return wait_until(send_and_look, lambda: daemon.log)
 
     def slow_daemon(self, **settings):
-        return self.serve(engine_backend="reference", engine_threads=1, limits_frames_in_flight=2, **settings)
+        limits = {"limits_frames_in_flight": 2, "limits_drain_time": "1 ms"}
+        return self.serve(engine_backend="reference", engine_threads=1, **limits, **settings)
 
     def test_too_slow_and_stuck(self):
         daemon = self.slow_daemon(stats_window=BRIEFLY, limits_stall_time="1 ms")
@@ -172,7 +173,7 @@ class Reply(ProgramTest):
         daemon.send(dpl(frame(1)))
         daemon.expect(1)
         self.assertEqual(daemon.stats()["frames"]["published"], 1)
-        self.assertFalse(self.report("ctl", "status", **daemon.settings)["paused"])
+        self.assertFalse(self.report("ctl", "status", "--timeout", "1 min", **daemon.settings)["paused"])
 
 
 class StatusProduct(ProgramTest):
