@@ -32,7 +32,11 @@ class Access(ControlTest):
 
     def test_g7_every_default_is_closed(self):
         defaults = self.report("config")
-        for address in (*defaults["input"]["address"], *defaults["output"]["address"], defaults["stats"]["address"]):
+        for address in (
+            *defaults["input"]["address"],
+            *defaults["output"]["address"],
+            defaults["stats"]["address"],
+        ):
             self.assertRegex(address, r"^tcp://127\.0\.0\.1:")
         self.assertRegex(defaults["stats"]["http"], r"^127\.0\.0\.1:")
         self.assertEqual(defaults["control"]["address"], "auto")
@@ -57,14 +61,18 @@ class Access(ControlTest):
         self.assertEqual(addresses, [self.ipc("tpcd/control"), self.ipc("tpcd/control-2")])
         self.assertEqual(stat.S_IMODE((self.folder / "tpcd").stat().st_mode), 0o700)
         self.ctl(second, "pause")
-        self.assertEqual([daemon.stats()["verdict"] for daemon in (first, second)], ["upstream_silent", "paused"])
+        self.assertEqual(
+            [daemon.stats()["verdict"] for daemon in (first, second)], ["upstream_silent", "paused"]
+        )
 
     def test_the_other_runtime_folders(self):
         with self.environment(RUNTIME_DIRECTORY=f"{self.folder}:/other", XDG_RUNTIME_DIR="/nonexistent"):
             self.assertEqual(self.serve(control_address=None).stats()["control_address"], self.ipc("control"))
         private = f"tpcd-{os.geteuid()}"
         with self.environment():
-            self.assertEqual(self.serve(control_address=None).stats()["control_address"], self.ipc(f"{private}/control"))
+            self.assertEqual(
+                self.serve(control_address=None).stats()["control_address"], self.ipc(f"{private}/control")
+            )
             (self.folder / private).chmod(0o777)
             daemon = self.serve(control_address=None)
         self.assertIn("not a folder of this user's alone", daemon.log)
@@ -73,7 +81,14 @@ class Access(ControlTest):
     def test_wrong_requests_are_named(self):
         daemon = self.serve()
         client = self.socket(zmq.REQ, daemon.settings["control_address"])
-        for request in ([b""], [b"pause"], [b"[" * 5000], [b"\xff"], [b'{"command": "pause"}', b"more"], [b"[1]"]):
+        for request in (
+            [b""],
+            [b"pause"],
+            [b"[" * 5000],
+            [b"\xff"],
+            [b'{"command": "pause"}', b"more"],
+            [b"[1]"],
+        ):
             client.send_multipart(request)
             self.assertIn("a request is a JSON object", client.recv_json()["error"])
         self.assertIn("unknown command", self.tell(daemon, "é" * 99)["error"])

@@ -72,7 +72,9 @@ class Saving(test_control.ControlTest):
         daemon.send(*(dpl(frame(number)) for number in range(2, 5)))
         daemon.expect(1, 2, 3, 4)
         save = self.outcome(daemon)
-        self.assertEqual((save["frames"], save["capped"], save["bytes"]), (2, True, len(self.read("saved.tf"))))
+        self.assertEqual(
+            (save["frames"], save["capped"], save["bytes"]), (2, True, len(self.read("saved.tf")))
+        )
         self.assertLess(save["bytes"], 2.9 * size)
 
         before = self.read("saved.tf")
@@ -101,7 +103,11 @@ class Saving(test_control.ControlTest):
     def test_what_cannot_be_written_is_refused_at_once(self):
         daemon = self.serve()
         os.mkfifo(self.folder / "pipe")
-        for name, cause in (("absent/x.tf", "No such file"), ("pipe", "a device or a pipe"), (".", "directory")):
+        for name, cause in (
+            ("absent/x.tf", "No such file"),
+            ("pipe", "a device or a pipe"),
+            (".", "directory"),
+        ):
             self.assertIn(cause, self.ctl(daemon, "save", name, "--no-wait", status=1).stderr)
         self.assertIn("no save is under way", self.ctl(daemon, "stop-save", status=1).stderr)
         self.begin(daemon)

@@ -141,7 +141,9 @@ class Reply(ProgramTest):
         latency = stats["latency"]
         stages = [latency[stage] for stage in ("assembly", "queue", "processing", "output")]
         for histogram in (*stages, latency["total"]):
-            self.assertEqual((len(histogram["counts"]), sum(histogram["counts"])), (len(latency["bounds"]) + 1, 2))
+            self.assertEqual(
+                (len(histogram["counts"]), sum(histogram["counts"])), (len(latency["bounds"]) + 1, 2)
+            )
         self.assertAlmostEqual(sum(stage["sum"] for stage in stages), latency["total"]["sum"], places=5)
 
     def test_clusters_by_row_and_usage(self):
@@ -199,11 +201,15 @@ class StatusProduct(ProgramTest):
 class Shedding(ProgramTest):
     def test_a_frame_that_is_being_shed_takes_no_place(self):
         daemon = self.serve(input_when_full="drop", limits_frames_in_flight=1, input_senders=2)
-        daemon.send(*(dpl(frame(1).only(lambda page, cru=cru: fee_of(page) >> 7 == cru)) for cru in (30, 210)))
+        daemon.send(
+            *(dpl(frame(1).only(lambda page, cru=cru: fee_of(page) >> 7 == cru)) for cru in (30, 210))
+        )
         daemon.send(dpl(frame(2)))  # which stays open, for want of its other sender
         daemon.stats_when("frames.received", 2)
         daemon.expect(1)
-        daemon.send(*(dpl(frame(3).only(lambda page, cru=cru: fee_of(page) >> 7 == cru)) for cru in (30, 210)))
+        daemon.send(
+            *(dpl(frame(3).only(lambda page, cru=cru: fee_of(page) >> 7 == cru)) for cru in (30, 210))
+        )
         daemon.expect(3)
         self.assertEqual(daemon.stop()["frames"]["dropped"]["input_full"], 1)
 
@@ -232,7 +238,9 @@ class Log(ProgramTest):
         daemon.send(*[[b"no data"]] * 50)
         daemon.stats_when("messages.refused.malformed", 50)
         daemon.stop()
-        held_back = wait_until(lambda: [line for line in daemon.log.splitlines() if "refused.malformed" in line])
+        held_back = wait_until(
+            lambda: [line for line in daemon.log.splitlines() if "refused.malformed" in line]
+        )
         lines = daemon.log.count("refused a message")
         self.assertLess(lines, 10)
         self.assertEqual(lines + sum(int(line.split("held back ")[1].split()[0]) for line in held_back), 50)
@@ -249,12 +257,16 @@ class Log(ProgramTest):
         self.socket(zmq.PUSH, self.ipc("link"), bind=True)
         os.symlink(self.folder / "link", self.folder / "in\x1b\udcff")
         self.sockets[-1].send(b"no data")
-        self.assertIn("/in??: ", daemon.stats_when("messages.refused.malformed", 1)["recent_faults"][0]["text"])
+        self.assertIn(
+            "/in??: ", daemon.stats_when("messages.refused.malformed", 1)["recent_faults"][0]["text"]
+        )
 
     def test_priorities_are_for_the_journal_alone(self):
         with (self.folder / "log").open("w") as log:
             status = os.fstat(log.fileno())
             for inode in (status.st_ino, status.st_ino + 1):
                 environment = {**os.environ, "JOURNAL_STREAM": f"{status.st_dev}:{inode}"}
-                subprocess.run(command_line("config", "-c", "absent"), stderr=log, env=environment, check=False)
+                subprocess.run(
+                    command_line("config", "-c", "absent"), stderr=log, env=environment, check=False
+                )
         self.assertRegex(self.read("log").decode(), r"^<3>cannot read .*\ntpcd: error: cannot read .*\n$")
