@@ -24,6 +24,7 @@
     X(record)       \
     X(stats)        \
     X(ctl)          \
+    X(top)          \
     X(config)       \
     X(selftest)     \
     X(bench)
