@@ -85,3 +85,22 @@ class MonitoredTest(ProgramTest):
         client = socket.create_connection(("127.0.0.1", self.port), timeout=PATIENCE)
         self.addCleanup(client.close)
         return client
+
+    def refuse_a_message_at_a_hostile_path(self):
+        """Returns how the path's name reads once it has been made plain."""
+        name = "<img src=x onerror=alert(1)>'&lt;\"\n\x1b[2J\udcff."
+        daemon = self.watch(input_address=f"ipc://{name}", stats_window="0.5 s")
+        # Neither the log nor pyzmq can spell it.
+        (self.folder / "plain").symlink_to(name)
+        daemon.inputs[0] = self.ipc("plain")
+        daemon.send([b"junk"])
+        daemon.stats_when("messages.refused.malformed", 1)
+        return "<img src=x onerror=alert(1)>'&lt;\"??[2J?."
+
+    def hostile_stats(self):
+        """As a peer that only poses as tpcd might answer."""
+        stats = self.watch_trouble().stats()
+        stats["verdict"] = stats["verdict_meaning"] = stats["version"] = HOSTILE
+        stats["engine"].update(name=HOSTILE, description=HOSTILE)
+        stats["recent_faults"][0].update(reason=HOSTILE, text=HOSTILE)
+        return stats

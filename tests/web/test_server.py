@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import resource
 import select
 import signal
 import socket
@@ -61,7 +62,14 @@ class Routes(MonitoredTest):
         self.assertIn(
             f"stats.http: cannot listen at {taken}", self.refusal(1, "serve", stats_http=taken, **others)
         )
-        for wrong in ("5553", ":5553", "127.0.0.1", "127.0.0.1:65536", "http://127.0.0.1:5553", "a" * 300 + ":1"):
+        for wrong in (
+            "5553",
+            ":5553",
+            "127.0.0.1",
+            "127.0.0.1:65536",
+            "http://127.0.0.1:5553",
+            "a" * 300 + ":1",
+        ):
             self.assertIn("HOST:PORT, or off", self.refusal(2, "config", stats_http=wrong))
         self.get("/healthz")
         daemon.stop()
@@ -136,7 +144,15 @@ class Clients(MonitoredTest):
         for client in clients:
             self.assertLessEqual(read_all(client).count(b"HTTP/1.1 200"), 1)
 
-    def test_slow_clients_give_way_oldest_first(self):
+    def test_the_oldest_connection_gives_way(self):
+        self.watch()
+        clients = [self.connect() for _ in range(CONNECTIONS + 1)]
+        self.assertEqual(read_all(clients[0]), b"")
+        for client in clients[1:]:
+            client.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+            self.assertIn(b" 200 OK", read_all(client))
+
+    def test_slow_clients_while_frames_flow(self):
         daemon = self.watch(input_crus="0-359")
         clients = []
         for number in range(1, 3 * CONNECTIONS + 1):
@@ -150,9 +166,22 @@ class Clients(MonitoredTest):
         waiting = [client for number, client in enumerate(clients, 1) if number % 3 != 2]
         for client in waiting[:-CONNECTIONS]:
             self.assertEqual(read_all(client), b"")
-        clients[-1].sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
-        self.assertIn(b" 200 OK", read_all(clients[-1]))
         daemon.stop()  # with connections open
+
+    def test_it_answers_again_after_descriptors_have_run_out(self):
+        daemon = self.watch()
+        daemon.send(dpl(frame(1)))
+        daemon.expect(1)
+        daemon.stats()
+        soft, hard = resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE)
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (3, hard))
+        client = self.connect()
+        client.sendall(b"GET /healthz HTTP/1.0\r\n\r\n")
+        daemon.send(dpl(frame(2)))
+        daemon.expect(2)
+        self.assertEqual(select.select([client], [], [], 0)[0], [])
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (soft, hard))
+        self.assertIn(b" 200 OK", read_all(client))
 
     def test_a_client_that_trickles_is_cut_off(self):
         self.watch()

@@ -30,7 +30,7 @@ const Draw = (() => {
   /** The least round number that is not below the value. */
   function roundUp(value) {
     const power = 10 ** Math.floor(Math.log10(value));
-    return power * ([1, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
+    return power * ([1, 1.5, 2, 3, 4, 6, 8].find((step) => step * power >= value) ?? 10);
   }
 
   /** Such as "A03" for 3, and "C00" for 18. */
@@ -105,7 +105,7 @@ const Draw = (() => {
    */
   function endPlate(canvas, geometry, side, values, scale) {
     const { pen, width, height } = begin(canvas);
-    const radius = Math.min(width, height) / 2 - 9;
+    const radius = Math.min(width, height) / 2 - 11;
     const zoom = (radius - 12) / (geometry.rows.at(-1).x + geometry.rows.at(-1).pad_length);
     const firstSector = side * SECTORS_ON_SIDE;
     pen.translate(width / 2, height / 2);
@@ -122,7 +122,7 @@ const Draw = (() => {
         pen.fillRect(x - length / 2, (-pads * pitch) / 2, length * (touchesNext ? 2 : 1), pads * pitch);
       });
       pen.restore();
-      label(pen, place, radius * Math.cos(azimuth), -radius * Math.sin(azimuth));
+      label(pen, firstSector + place, radius * Math.cos(azimuth), -radius * Math.sin(azimuth));
     }
     pen.font = "600 20px system-ui, sans-serif";
     label(pen, `${"AC"[side]} side`, 0, 0);
@@ -145,24 +145,24 @@ const Draw = (() => {
    */
   function endpointMap(canvas, cells) {
     const { pen, width, height } = begin(canvas);
-    const [left, top, bottom, gap] = [22, 18, 16, 10];
-    const across = (width - left - gap) / (2 * SECTORS_ON_SIDE);
-    const up = (height - top - bottom) / ENDPOINTS_IN_SECTOR;
+    const [left, top, bottom, gap, regionGap] = [22, 18, 16, 10, 2];
+    const across = Math.floor((width - left - gap) / (2 * SECTORS_ON_SIDE));
+    const up = Math.floor((height - top - bottom) / ENDPOINTS_IN_SECTOR - regionGap / 2);
     const xOf = (sector) => left + sector * across + (sector < SECTORS_ON_SIDE ? 0 : gap);
-    const yOf = (line) => height - bottom - (line + 1) * up;
+    const yOf = (line) => height - bottom - (line + 1) * up - Math.floor(line / 2) * regionGap;
     const cornerOf = (index) => [xOf(Math.floor(index / ENDPOINTS_IN_SECTOR)), yOf(index % ENDPOINTS_IN_SECTOR)];
 
     cells.forEach(({ colour, mark }, index) => {
-      const [x, y] = cornerOf(index).map(Math.round);
-      const [wide, high] = [Math.floor(across) - 1, Math.floor(up) - 1];
+      const [x, y] = cornerOf(index);
+      const [wide, high] = [across - 2, up - 1];
       pen.fillStyle = colour ?? NOTHING;
       pen.fillRect(x, y, wide, high);
       pen.fillStyle = "#000";
       pen.textAlign = "center";
       if (mark) pen.fillText(mark, x + wide / 2, y + high / 2 + 1);
     });
-    for (let sector = 0; sector < 2 * SECTORS_ON_SIDE; sector += across < 18 ? 2 : 1)
-      label(pen, sector % SECTORS_ON_SIDE, xOf(sector) + across / 2, height - 7);
+    for (let sector = 0; sector < 2 * SECTORS_ON_SIDE; sector += across < 19 ? 2 : 1)
+      label(pen, sector, xOf(sector) + across / 2 - 1, height - 7);
     for (let region = 0; region < ENDPOINTS_IN_SECTOR / 2; region++)
       label(pen, region, left - 8, yOf(2 * region), "right");
     label(pen, "A side", xOf(SECTORS_ON_SIDE / 2), 7);
@@ -195,7 +195,7 @@ const Draw = (() => {
    */
   function timeChart(canvas, series, { end, span, gap, format, most, isFilled }) {
     const { pen, width, height } = begin(canvas);
-    const [left, top, bottom] = [58, 8, height - 18];
+    const [left, top, bottom] = [64, 8, height - 18];
     const highest = Math.max(0, ...series.flatMap(({ points }) => points.map(([, value]) => value || 0)));
     const ceiling = most ?? (highest > 0 ? roundUp(1.05 * highest) : 1);
     const xOf = (time) => width - ((width - left) * (end - time)) / span;
@@ -209,16 +209,17 @@ const Draw = (() => {
     label(pen, `${duration(span)} ago`, left, height - 6, "left");
     label(pen, "now", width, height - 6, "right");
 
-    pen.lineJoin = "round";
+    pen.lineJoin = pen.lineCap = "round";
     series.slice().reverse().forEach(({ colour, points }, i) => {
       pen.strokeStyle = pen.fillStyle = colour;
       pen.lineWidth = 1.5 + 1.25 * (series.length - 1 - i); // equal series then show as one within the other
       for (const run of stretches(points.filter(([time]) => time >= end - span), gap)) {
         pen.beginPath();
+        pen.moveTo(xOf(run[0][0]) - 1, yOf(run[0][1])); // a hidden tab is woken seldom, and leaves single points
         for (const [time, value] of run) pen.lineTo(xOf(time), yOf(value));
         if (isFilled) {
           pen.lineTo(xOf(run.at(-1)[0]), bottom);
-          pen.lineTo(xOf(run[0][0]), bottom);
+          pen.lineTo(xOf(run[0][0]) - 1, bottom);
           pen.fill();
         } else {
           pen.stroke();

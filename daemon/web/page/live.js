@@ -32,7 +32,7 @@ const sum = (numbers) => numbers.reduce((a, b) => a + b, 0);
 const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const exact = (count) => count.toLocaleString("en");
 const percent = (share) => `${Math.round(100 * share)}%`;
-const ago = (stats, ms) => (ms ? `${duration(Math.max(0, Math.round((stats.time_ms - ms) / 1000)))} ago` : "never");
+const ago = (stats, ms) => `${duration(Math.max(0, Math.round((stats.time_ms - ms) / 1000)))} ago`;
 const find = (selector) => document.querySelector(selector);
 
 function element(tag, children = [], className = "") {
@@ -56,16 +56,20 @@ function fill(selector, ...children) {
   if (old.innerHTML !== fresh.innerHTML) old.replaceChildren(...fresh.childNodes);
 }
 
-/** Shows `describe(x, y)` beside the pointer, unless that is null. */
+let pointer = null; // its last move over a canvas
+
+/** Shows `describe(x, y)` beside the pointer, unless that is null. Called again, it brings that up to date. */
 function explain(canvas, describe) {
   const tip = find("#tip");
-  canvas.onpointerleave = () => (tip.hidden = true);
+  canvas.onpointerleave = () => ([pointer, tip.hidden] = [null, true]);
   canvas.onpointermove = ({ offsetX, offsetY, clientX, clientY }) => {
+    pointer = { canvas, offsetX, offsetY, clientX, clientY };
     tip.textContent = describe(offsetX, offsetY);
     tip.hidden = !tip.textContent;
     tip.style.left = `${Math.min(clientX + 14, innerWidth - tip.offsetWidth - 20)}px`;
     tip.style.top = `${clientY + 14}px`;
   };
+  if (pointer?.canvas === canvas) canvas.onpointermove(pointer);
 }
 
 // The verdict
@@ -145,7 +149,7 @@ const CHARTS = {
     most: 1,
     isStacked: true,
     series: [
-      ["on output", RED, (now, before) => shareOfTime(now, before, ["waiting_for_output"])],
+      ["blocked", RED, (now, before) => shareOfTime(now, before, ["waiting_for_output"])],
       ["working", GREEN, (now, before) => shareOfTime(now, before, ["working"])],
       ["idle", GREY, (now, before) => shareOfTime(now, before, ["waiting_for_input", "paused"])],
     ],
@@ -208,12 +212,13 @@ const endpointName = (index) => `CRU ${index >> 1} endpoint ${index & 1}`;
 function describeEndpoint(stats, states, index) {
   const { pages, faults, missed_frames: missed, last_seen_ms: seen, last_fault_ms: faulted } = stats.endpoints;
   const kinds = stats.faulty_endpoints.find(({ cru, endpoint }) => 2 * cru + endpoint === index)?.faults ?? {};
+  const withLast = (count, ms) => (count ? `${exact(count)}, the last ${ago(stats, ms)}` : "none");
   return [
     `${endpointName(index)}: ${states[index]}`,
     `sector ${Math.floor(index / 20)} (${sectorName(Math.floor(index / 20))}), region ${(index >> 1) % 10}`,
-    `pages: ${exact(pages[index])}, the last ${ago(stats, seen[index])}`,
+    `pages: ${withLast(pages[index], seen[index])}`,
     `frames missed: ${exact(missed[index])}`,
-    `faults: ${exact(faults[index])}${faults[index] ? `, the last ${ago(stats, faulted[index])}` : ""}`,
+    `faults: ${withLast(faults[index], faulted[index])}`,
     ...Object.entries(kinds).map(([kind, count]) => `    ${kind}: ${exact(count)}`),
   ].join("\n");
 }
@@ -259,12 +264,11 @@ function showTables(stats) {
     tableRow([ago(stats, time), reason, exact(count), text], stats.time_ms - time < RECENT_MS ? "fresh" : ""));
   fill("#faults", ...(faults.length ? faults : [tableRow(["None."])]));
 
-  const ofLimit = ({ used, limit }, unit) => `${quantity(used, unit)} of ${quantity(limit, unit)}`;
   fill("#totals", ...[
-    ["memory in flight", ofLimit(usage.bytes, "B")],
+    ["memory in flight", `${quantity(usage.bytes.used, "B")} of ${quantity(usage.bytes.limit, "B")}`],
     ["memory resident", quantity(stats.resident_bytes, "B")],
     usage.device_bytes.used > 0 && ["memory on the GPU", quantity(usage.device_bytes.used, "B")],
-    ["frames in flight", ofLimit(usage.frames)],
+    ["frames in flight", `${exact(usage.frames.used)} of ${exact(usage.frames.limit)}`],
     ["frames published", exact(frames.published)],
     ["frames incomplete", exact(frames.incomplete)],
     ["frames dropped", exact(sum(Object.values(frames.dropped)))],
