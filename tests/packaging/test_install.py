@@ -90,4 +90,5 @@ class Installed(InstalledTest):
 
     def test_the_operators_guide_has_every_alert(self):
         alerts = re.findall(r"alert: (\w+)", (ROOT / "config/prometheus/alerts.yaml").read_text())
-        self.assertCountEqual(re.findall(r"(?m)^\| `(Tpcd\w+)`", (ROOT / "docs/operations.md").read_text()), alerts)
+        guide = (ROOT / "docs/operations.md").read_text()
+        self.assertCountEqual(re.findall(r"(?m)^\| `(Tpcd\w+)`", guide), alerts)
