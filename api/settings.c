@@ -57,5 +57,10 @@ tpcd_status tpcd_settings_set(tpcd_settings *self, const char *key, const char *
         return TPCD_ERROR_ARGUMENT;
     if (!concerns_library(entry))
         return API_FAIL(TPCD_ERROR_ARGUMENT, "%s is a setting of the tpcd program, not of the library", key);
-    return parse(&self->values, key, value);
+    uint32_t products = self->values.request.products;
+    tpcd_status status = parse(&self->values, key, value);
+    if (!(self->values.request.products & TPCD_WANT_STATUS))
+        return status;
+    self->values.request.products = products;
+    return API_FAIL(TPCD_ERROR_ARGUMENT, "%s: only the daemon makes 'status'; see tpcd_output_counter", key);
 }

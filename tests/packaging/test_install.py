@@ -2,8 +2,10 @@
 
 import json
 import re
+import shlex
+import subprocess
 
-from harness import ROOT
+from harness import PATIENCE, ROOT, run
 from installed import InstalledTest, output_of
 
 COMPLETE = """
@@ -53,6 +55,7 @@ class Installed(InstalledTest):
             (("serve", "--set", "input.method", "="), ["connect", "bind"]),
             (("serve", "--set", "output.per_sector", "=", "t"), ["true"]),
             (("demo", "--collisions", ""), ["pp", "pbpb"]),
+            (("ctl", "re"), ["resume", "reload"]),
             (("serve", "-c", ""), []),  # bash then offers files
             (("cluster", ""), []),
         ):
@@ -65,9 +68,28 @@ class Installed(InstalledTest):
         self.assertCountEqual([re.split("[ @]", line)[2] for line in symbols if " A " not in line], declared)
         self.assertNotRegex(output_of("nm", "--dynamic", library), " (zmq|ev|yaml|json|sd|hwloc|MHD)_")
 
-    def test_the_unit_starts_the_installed_program(self):
-        for key in ("ExecStart", "ExecReload"):
-            self.assertIn(f"\n{key}={self.program} ", self.unit.read_text())
+    def command_of_unit(self, key):
+        """With the folders /etc/tpcd and /run/tpcd/NAME moved to the prefix."""
+        line = re.search(f"(?m)^{key}=(.*)", self.unit.read_text())[1]
+        self.assertTrue(line.startswith(f"{self.program} "), line)
+        for folder in ("/etc/tpcd", "%t/tpcd/%i"):
+            line = line.replace(folder, str(self.prefix))
+        return shlex.split(line.replace("%i", "gpu0"))
+
+    def test_the_commands_of_the_unit_start_and_reload_the_installed_program(self):
+        file = self.prefix / "gpu0.yaml"
+        sockets = "".join(f"{name}.address: ipc://{self.prefix}/{name}\n" for name in ("input", "output"))
+        settings = f"{sockets}stats.address: off\nstats.http: off\nengine.backend: cpu\n"
+        file.write_text(settings)
+        daemon = subprocess.Popen(self.command_of_unit("ExecStart"), stderr=subprocess.PIPE, text=True)
+        self.addCleanup(daemon.communicate)
+        self.addCleanup(daemon.kill)
+        self.assertTrue(any("ready:" in line for line in daemon.stderr))
+        reload = [*self.command_of_unit("ExecReload"), "--timeout", str(PATIENCE)]
+        file.write_text(settings + "clustering.qmax_cutoff: 9\n")
+        self.assertIn("changed: clustering.qmax_cutoff", output_of(*reload))
+        file.write_text(settings + "clustering.qmax_cutoff: many\n")
+        self.assertEqual(run(reload).returncode, 1)
 
     def test_two_instances_share_no_gpu_and_no_port(self):
         folder = self.prefix / "share/tpcd/config"

@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import time
 from unittest import mock
 
 from harness import NEVER, PATIENCE, ProgramTest, frame, wait_until
@@ -62,3 +63,14 @@ class Supervised(ProgramTest):
         self.assert_silent_for_a_whole_timeout(daemon)
         self.assertIn("watchdog is no longer fed", daemon.log)
         self.assertEqual(daemon.stats()["frames"]["held"], 1)
+
+    def test_a_reload_is_announced_and_ends_in_readiness(self):
+        daemon = self.serve_supervised({})
+        self.assertEqual(self.hear()["READY"], "1")
+        before = time.monotonic()
+        daemon.process.send_signal(signal.SIGHUP)
+        reloading = self.hear()
+        self.assertEqual(reloading["RELOADING"], "1")
+        self.assertTrue(before <= int(reloading["MONOTONIC_USEC"]) / 1e6 <= time.monotonic())
+        self.assertEqual(self.hear(), {"READY": "1"})
+        self.assert_silent_for_a_whole_timeout(daemon)
