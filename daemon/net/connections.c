@@ -25,21 +25,24 @@ void net_connections_clear(net_connections *self)
     *self = (net_connections){0};
 }
 
-static bool is_busy(int connection, double seconds)
+bool net_connections_hold_bytes(const net_connections *self)
 {
-    int unread = 0;
-    if (ioctl(connection, FIONREAD, &unread) == 0 && unread > 0)
-        return true;
-    struct tcp_info state;
-    socklen_t size = sizeof state;
-    return getsockopt(connection, IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
-           state.tcpi_last_data_recv < 1000 * seconds;
+    for (size_t i = 0; i < self->count; i++) {
+        int unread = 0;
+        if (ioctl(self->at[i], FIONREAD, &unread) == 0 && unread > 0)
+            return true;
+    }
+    return false;
 }
 
-bool net_connections_are_busy(const net_connections *self, double seconds)
+bool net_connections_had_bytes(const net_connections *self, double seconds)
 {
-    for (size_t i = 0; i < self->count; i++)
-        if (is_busy(self->at[i], seconds))
+    for (size_t i = 0; i < self->count; i++) {
+        struct tcp_info state;
+        socklen_t size = sizeof state;
+        if (getsockopt(self->at[i], IPPROTO_TCP, TCP_INFO, &state, &size) == 0 &&
+            state.tcpi_last_data_recv < 1000 * seconds)
             return true;
+    }
     return false;
 }

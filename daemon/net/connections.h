@@ -12,5 +12,8 @@ void net_connections_add(net_connections *self, int descriptor);
 void net_connections_remove(net_connections *self, int descriptor);
 void net_connections_clear(net_connections *self);
 
-/* Whether the kernel holds unread bytes of any, or, over TCP, has had some in the last `seconds`. */
-bool net_connections_are_busy(const net_connections *self, double seconds);
+/* Whether the kernel holds bytes that ZeroMQ has yet to read. */
+bool net_connections_hold_bytes(const net_connections *self);
+
+/* Whether any have come in the last `seconds`. Only TCP can tell. */
+bool net_connections_had_bytes(const net_connections *self, double seconds);

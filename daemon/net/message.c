@@ -54,6 +54,22 @@ bool net_receive(net_socket *from, net_message *message, uint64_t max_bytes, uin
     return message->part_count > 0;
 }
 
+uint64_t net_receive_short(net_socket *from, void *room, size_t capacity, size_t *size)
+{
+    zmq_msg_t part;
+    zmq_msg_init(&part);
+    uint64_t parts = 0;
+    *size = 0;
+    for (bool more = true; more && receive_part(from, &part); more = zmq_msg_more(&part)) {
+        if (parts++ == 0) {
+            *size = TPCD_MIN(capacity, zmq_msg_size(&part));
+            memcpy(room, zmq_msg_data(&part), *size);
+        }
+    }
+    zmq_msg_close(&part);
+    return parts;
+}
+
 void net_message_clear(net_message *message)
 {
     for (part_block *block = message->blocks, *next; block; block = next) {

@@ -18,6 +18,10 @@ typedef struct {
 /* Fills an empty message. False if none is waiting. */
 bool net_receive(net_socket *from, net_message *message, uint64_t max_bytes, uint64_t max_parts);
 
+/* For a message that must be read even when memory has run out. Copies the first part as far as it fits,
+ * sets `size` to that, and discards the rest. Returns how many parts there were, 0 if none was waiting. */
+uint64_t net_receive_short(net_socket *from, void *room, size_t capacity, size_t *size);
+
 /* May be called in any thread. */
 void net_message_clear(net_message *message);
 

@@ -150,13 +150,6 @@ bool net_socket_can_send(net_socket *self)
     return self->topics > 0;
 }
 
-bool net_socket_has_more(const net_socket *self)
-{
-    int more = 0;
-    size_t size = sizeof more;
-    return zmq_getsockopt(self->handle, ZMQ_RCVMORE, &more, &size) == 0 && more;
-}
-
 int net_socket_descriptor(const net_socket *self)
 {
     int descriptor = -1;

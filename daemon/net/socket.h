@@ -47,9 +47,6 @@ void net_socket_close(net_socket *self, double linger);
 bool net_socket_can_receive(net_socket *self);
 bool net_socket_can_send(net_socket *self);
 
-/* Whether the part last received has another behind it. */
-bool net_socket_has_more(const net_socket *self);
-
 int net_socket_descriptor(const net_socket *self);
 
 /* Waits until that descriptor signals, a signal arrives or the time is up. */

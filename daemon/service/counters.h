@@ -91,7 +91,7 @@
     X(CONNECTS, "input.connects", "Connections made with a sender.")                                        \
     X(DISCONNECTS, "input.disconnects", "Connections with a sender that ended.")                            \
     X(CLOSED_BUSY, "input.closed_busy",                                                                     \
-      "1 if a stop closed the input while data were still coming, which are lost.")                         \
+      "1 if a stop closed the input before the senders paused, so data may be lost.")                       \
     X(CUT_OFF, "input.cut_off",                                                                             \
       "Of those that tpcd made, ended by a part past `limits.message_bytes` or a wrong peer.")
 

@@ -78,9 +78,10 @@ static void note_event(inlet *self, inlet_input *input, uint16_t event, int desc
 static void take_events(inlet *self, inlet_input *input)
 {
     uint8_t event[sizeof(uint16_t) + sizeof(uint32_t)];
-    while (net_socket_can_receive(&input->monitor)) {
-        int size = zmq_recv(input->monitor.handle, event, sizeof event, ZMQ_DONTWAIT);
-        if (size == sizeof event && net_socket_has_more(&input->monitor))
+    size_t size;
+    while (net_socket_can_receive(&input->monitor) &&
+           net_receive_short(&input->monitor, event, sizeof event, &size)) {
+        if (size == sizeof event)
             note_event(self, input, tpcd_load16(event), (int)tpcd_load32(event + sizeof(uint16_t)));
     }
 }
@@ -123,7 +124,7 @@ bool inlet_read(inlet *self, uint32_t input, bool is_full)
     if (!net_receive(&self->inputs[input].socket, &message, configured->limits.message_bytes,
                      configured->limits.message_parts))
         return false;
-    self->last_read = tpcd_seconds();
+    self->inputs[input].last_read = tpcd_seconds();
     if (message.is_whole)
         self->usual_bytes = TPCD_MAX(message.bytes, self->usual_bytes - self->usual_bytes / 8);
     self->inputs[input].last_was_end =

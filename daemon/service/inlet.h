@@ -9,7 +9,8 @@ typedef struct {
     net_socket socket, monitor;
     ev_io watcher, monitor_watcher;
     net_connections connections;
-    double lost_at;    /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
+    double lost_at; /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
+    double last_read;
     uint32_t parsing;  /* of its messages */
     bool last_was_end; /* of a run */
 } inlet_input;
@@ -24,7 +25,6 @@ typedef struct {
     uint32_t parsing;
     uint64_t usual_bytes; /* the largest of the recent messages */
     uint64_t read_bytes;  /* that all messages so far have taken in memory */
-    double last_read;
 } inlet;
 
 /* Set the first three members and leave the rest zero. */

@@ -59,11 +59,12 @@ bool reply_socket_answer(reply_socket *self, reply_maker *make_reply, void *cont
     if (!self->socket.handle || !net_socket_can_receive(&self->socket) || !can_afford_answer(self))
         return false;
     double before = thread_seconds();
-    net_message request = {0};
+    uint8_t request[MAX_REQUEST_BYTES];
+    size_t size;
     /* What is no request at all is discarded inside ZeroMQ, and may have a real one behind it. */
-    if (net_receive(&self->socket, &request, MAX_REQUEST_BYTES, 1))
-        send_reply(self, make_reply(context, request.is_whole ? request.parts.at[0] : (tpcd_span){0}));
-    net_message_clear(&request);
+    uint64_t parts = net_receive_short(&self->socket, request, sizeof request, &size);
+    if (parts > 0)
+        send_reply(self, make_reply(context, parts == 1 ? (tpcd_span){request, size} : (tpcd_span){0}));
     self->debt += thread_seconds() - before;
     return true;
 }

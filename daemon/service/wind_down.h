@@ -6,7 +6,8 @@
 
 /* All zero has not begun. */
 typedef struct {
-    double began, last_busy;
+    double began, backlog_seen;
+    double bytes_seen[MAX_ADDRESSES];         /* when the kernel last held some */
     uint64_t read_past_limits[MAX_ADDRESSES]; /* bytes */
     ev_timer poll;
 } wind_down;
