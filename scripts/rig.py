@@ -2,7 +2,6 @@
 
 import argparse
 import json
-import os
 import signal
 import subprocess
 import sys
@@ -47,6 +46,7 @@ class Rig(ExitStack):
         super().__init__()
         self.tpcd = tpcd.resolve()
         self.folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="tpcd-")))
+        self.outputs: dict[subprocess.Popen[bytes], Path] = {}
         self.context = zmq.Context()
         self.callback(self.context.destroy, linger=0)
 
@@ -63,23 +63,20 @@ class Rig(ExitStack):
     def start(self, *words: object, settings: Settings | None = None) -> subprocess.Popen[bytes]:
         options = [word for key, value in (settings or {}).items() for word in ("--set", f"{key}={value}")]
         command = [str(word) for word in (self.tpcd, *words, *options, "--json", "--quiet")]
-        process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.PIPE, stderr=self.log())
-        self.callback(process.communicate)
+        # Into files, as a process could not end while a pipe of its is full.
+        name = self.folder / f"process-{len(self.outputs)}"
+        with name.with_suffix(".json").open("w") as output, name.with_suffix(".log").open("w") as log:
+            process = subprocess.Popen(command, cwd=self.folder, stdout=output, stderr=log)
+        self.outputs[process] = name
+        self.callback(process.wait)
         self.callback(process.kill)
         return process
 
-    def log(self) -> int:
-        descriptor = os.open(self.folder / "log", os.O_WRONLY | os.O_CREAT | os.O_APPEND)
-        self.callback(os.close, descriptor)
-        return descriptor
-
     def finish(self, process: subprocess.Popen[bytes]) -> Any:
-        output = process.communicate(timeout=PATIENCE)[0]
-        if process.returncode:
-            sys.exit(
-                f"{process.args!r} ended with {process.returncode}:\n{(self.folder / 'log').read_text()}"
-            )
-        return json.loads(output)
+        name = self.outputs[process]
+        if status := process.wait(PATIENCE):
+            sys.exit(f"{process.args!r} ended with {status}:\n{name.with_suffix('.log').read_text()}")
+        return json.loads(name.with_suffix(".json").read_text())
 
     def run(self, *words: object, settings: Settings | None = None) -> Any:
         return self.finish(self.start(*words, settings=settings))
@@ -97,7 +94,7 @@ class Daemon:
 
     def __init__(self, rig: Rig, name: str, settings: Settings, *words: object) -> None:
         self.rig = rig
-        channels = ("input", "output", "stats")
+        channels = ("input", "output", "stats", "control")
         self.settings: Settings = {f"{channel}.address": rig.ipc(f"{name}-{channel}") for channel in channels}
         self.settings |= {"stats.http": "off", **settings}
         self.process = rig.start("serve", *words, settings=self.settings)
