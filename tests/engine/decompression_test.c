@@ -245,7 +245,7 @@ static void a_bad_header_costs_its_own_frame_and_names_the_check(void **state)
     REFUSED((header->tracks = header->attached + 1, header->steps = -1u), "nTracks is 601");
     REFUSED(header->steps--, "nAttachedClustersReduced is 299");
     REFUSED(header->rows = TPCD_ALL_ROWS + 1, "nSliceRows is 5473");
-    REFUSED(header->unattached = -header->attached, "4294967296 clusters, more than the limit");
+    REFUSED(header->unattached = -header->attached, "4294967296 clusters, but limits.compressed");
     REFUSED(settings->max_clusters = GOOD_CLUSTERS - 1, "limits.compressed_clusters is 601");
     ACCEPTED(settings->max_clusters = GOOD_CLUSTERS);
 }
