@@ -10,7 +10,7 @@ enum { MAX_SUBSCRIPTION_BYTES = 4096 };
 
 #ifdef __SANITIZE_THREAD__
 /* libzmq is not instrumented, so ThreadSanitizer cannot see the atomics that order its use of its buffers. */
-const char *__tsan_default_suppressions(void);
+__attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
     return "race:libzmq.so\n";
