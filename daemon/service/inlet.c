@@ -67,7 +67,11 @@ static void note_event(inlet *self, inlet_input *input, uint16_t event, int desc
         ledger_note(self->books, CONNECTS, "a sender is connected at %s", input->socket.address);
     if (event == ZMQ_EVENT_DISCONNECTED) {
         net_connections_remove(&input->connections, descriptor);
-        ledger_note(self->books, DISCONNECTS, "a connection at %s has ended", input->socket.address);
+        /* A bound socket gives no sign of why. */
+        ledger_note(self->books, DISCONNECTS, "a connection at %s has ended%s", input->socket.address,
+                    input->socket.method == METHOD_BIND
+                        ? ": its sender left, or sent a part past limits.message_bytes"
+                        : "");
     }
     input->lost_at =
         event == ZMQ_EVENT_DISCONNECTED && input->socket.method == METHOD_CONNECT ? tpcd_seconds() : 0;

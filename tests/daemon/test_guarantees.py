@@ -57,6 +57,7 @@ class PastTheLimits(ProgramTest):
         daemon.send(*frames(2, 2))
         daemon.expect(2)
         self.assertEqual(daemon.stats()["input"]["disconnects"], 1)
+        self.assertIn("a part past limits.message_bytes", daemon.log)
 
     def test_too_many_parts(self):
         daemon = self.serve_capped(limits_message_parts=100)
