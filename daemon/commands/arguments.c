@@ -128,8 +128,11 @@ static bool apply(const argument *given, invocation *call, void *options)
 static bool load_settings(const char *path, invocation *call)
 {
     struct stat status;
-    call->has_piped_settings |=
-        stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode));
+    if (stat(path, &status) == 0) {
+        call->has_piped_settings |= S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode);
+        if (S_ISREG(status.st_mode) && status.st_size == 0)
+            call->empty_settings = path;
+    }
     return settings_load(&call->settings, path, &call->error);
 }
 

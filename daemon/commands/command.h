@@ -13,7 +13,8 @@ typedef struct {
     char **words; /* after the command's name; reordered if there are inputs */
     size_t word_count;
     bool has_piped_settings;
-    const void *options; /* the command's own */
+    const char *empty_settings; /* a settings file without a byte, or NULL */
+    const void *options;        /* the command's own */
     bool wants_json, is_quiet;
 
     json_t *report;   /* set by the command, and printed if JSON is wanted */

@@ -12,7 +12,10 @@ static bool read_settings(char **words, size_t count, settings *fresh, tpcd_erro
     bool is_valid = arguments_parse(&serve_command, words, count, &call, NULL) == ARGUMENTS_VALID;
     *fresh = call.settings;
     *error = call.error;
-    return is_valid;
+    /* A copy that failed, or is under way, must not bring back the defaults in mid-run. */
+    return is_valid &&
+           (!call.empty_settings ||
+            TPCD_FAIL(error, "%s is empty; write {} in it for the defaults", call.empty_settings));
 }
 
 static exit_status run(invocation *call)

@@ -35,14 +35,18 @@ static tpcd_gain_map *read_gain(const char *path, tpcd_error *error)
 
 recipe *recipe_load(const tpcd_request *request, const char *gain_path, tpcd_error *error)
 {
+    tpcd_gain_map *gain = *gain_path ? read_gain(gain_path, error) : NULL;
+    if (*gain_path && !gain) {
+        tpcd_error_set(error, "clustering.gain: %s: %s", gain_path, error->message);
+        return NULL;
+    }
     recipe *self = recipe_new(request);
     if (!self) {
         tpcd_error_set(error, "out of memory");
-    } else if (*gain_path &&
-               !(self->request.clustering.gain = self->own_gain = read_gain(gain_path, error))) {
-        tpcd_error_set(error, "clustering.gain: %s: %s", gain_path, error->message);
-        recipe_release(&self);
+        tpcd_gain_map_destroy(&gain);
+        return NULL;
     }
+    self->request.clustering.gain = self->own_gain = gain;
     return self;
 }
 

@@ -4,6 +4,7 @@ import os
 import signal
 import stat
 import struct
+import threading
 from pathlib import Path
 from unittest import mock
 
@@ -216,10 +217,21 @@ class Reloading(ControlTest):
         ):
             self.write("tpcd.yaml", good + rest)
             self.assertRegex(self.ctl(daemon, "reload", status=1).stderr, f"changed nothing: .*{cause}")
-        self.assertEqual(daemon.stats()["reloads"], {"done": 0, "failed": 5})
-        self.assertEqual(daemon.log.count("the reload changed nothing"), 5)
+        self.write("tpcd.yaml", "")
+        self.assertIn("is empty", self.ctl(daemon, "reload", status=1).stderr)
+        self.assertEqual(daemon.stats()["reloads"], {"done": 0, "failed": 6})
+        self.assertEqual(daemon.log.count("the reload changed nothing"), 6)
         daemon.send(dpl(frame(1)))
         daemon.expect(1)
+
+    def test_piped_settings_are_not_read_twice(self):
+        os.mkfifo(self.folder / "tpcd.yaml")
+        writer = threading.Thread(target=(self.folder / "tpcd.yaml").write_text, args=["{}"])
+        writer.start()
+        with mock.patch.object(self, "write", lambda name, _: self.folder / name):
+            daemon = self.serve_file("")
+        writer.join()
+        self.assertIn("can be read again", self.ctl(daemon, "reload", status=1).stderr)
 
     def test_a_file_that_hangs_holds_up_neither_frames_nor_the_exit(self):
         daemon = self.serve_file("{}")
