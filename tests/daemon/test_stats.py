@@ -220,11 +220,10 @@ class Shedding(ProgramTest):
         daemon.stats_when("frames.held", len(numbers))
         for number in numbers:
             rest = frame(number).only(lambda page: stream_of(page) != 60)
-            daemon.send(dpl(Frame(number, rest.first_orbit, rest.pages + rest.pages[-1:] * 1000)))
-        stats = daemon.stats_when("messages.received", 2 * len(numbers))
-        self.assertGreater(stats["frames"]["dropped"]["input_full"], 0)
-        for _ in range(stats["frames"]["held"]):
-            daemon.receive()
+            ballast = rest.pages[-1] * (10**6 // len(rest.pages[-1]))
+            daemon.send(dpl(Frame(number, rest.first_orbit, [*rest.pages, ballast])))
+        daemon.stats_when("frames.dropped.input_full", len(numbers) - 1)
+        self.assertEqual(daemon.receive().id, 1)
 
     def test_messages_of_one_frame_do_not_count_as_frames(self):
         daemon = self.serve(input_when_full="drop", limits_frames_in_flight=4, input_queue_length=100)
