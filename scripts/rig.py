@@ -21,7 +21,8 @@ import o2wire  # noqa: E402
 
 __all__ = ["ROOT", "Daemon", "Rig", "books", "command_line", "o2wire", "wait_until"]
 
-PATIENCE = 60  # seconds
+PATIENCE = 300  # seconds
+PBPB_KHZ = 58  # at which the three innermost CRUs have about a real node's 17 MB
 Settings = dict[str, object]
 
 
@@ -83,7 +84,8 @@ class Rig(ExitStack):
 
     def simulate(self, collisions: str, orbits: int, crus: Container[int], seed: int = 1) -> list[bytes]:
         """The pages that some CRUs of sector 3 have of a frame at orbit 0."""
-        options = "--collisions", collisions, "--sectors", 3, "--seed", seed
+        options: tuple[object, ...] = "--collisions", collisions, "--sectors", 3, "--seed", seed
+        options += ("--rate", PBPB_KHZ) if collisions == "pbpb" else ()
         self.run("simulate", "-o", "simulated.raw", *options, settings={"frame.orbits": orbits})
         pages = o2wire.cut_pages((self.folder / "simulated.raw").read_bytes())
         return [page for page in pages if o2wire.fee_of(page) >> 7 in crus]
