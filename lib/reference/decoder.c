@@ -123,13 +123,17 @@ static bool read_all(time_bin *bin, const tpcd_block_list *lists, tpcd_samples *
         return false;
 
     for (uint32_t time = 0; time < tpcd_valid_bins(bin->batch->orbits); time++) {
+        bool has_blocks = false;
         for (bin->endpoint = 0; bin->endpoint < TPCD_ENDPOINTS; bin->endpoint++) {
             const tpcd_block_list *list = &lists[bin->endpoint];
             for (size_t *i = &next[bin->endpoint];
-                 *i < list->blocks.count && list->blocks.at[*i].time == time; ++*i)
+                 *i < list->blocks.count && list->blocks.at[*i].time == time; ++*i) {
                 read_block(bin, &list->blocks.at[*i]);
+                has_blocks = true;
+            }
         }
-        flush_bin(bin, samples);
+        if (has_blocks)
+            flush_bin(bin, samples);
     }
     return true;
 }
