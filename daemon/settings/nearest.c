@@ -19,30 +19,48 @@ bool names_match(const char *a, const char *b)
     return *a == *b;
 }
 
-/* The fewest insertions, deletions, replacements and swaps of neighbours that turn one into the other. */
-static size_t edit_distance(const char *a, const char *b)
+typedef struct {
+    uint8_t letters[LONGEST_NAME];
+    size_t length;
+} folded_name;
+
+static folded_name folded(const char *name)
 {
-    size_t rows = strnlen(a, LONGEST_NAME), columns = strnlen(b, LONGEST_NAME);
-    int cost[LONGEST_NAME + 1][LONGEST_NAME + 1] = {{0}};
-    for (size_t i = 0; i <= rows; i++) {
-        for (size_t j = 0; j <= columns; j++) {
-            if (i == 0 || j == 0) {
-                cost[i][j] = (int)(i + j);
-                continue;
-            }
-            int least = TPCD_MIN(cost[i - 1][j], cost[i][j - 1]) + 1;
-            least = TPCD_MIN(least, cost[i - 1][j - 1] + (fold(a[i - 1]) != fold(b[j - 1])));
-            if (i > 1 && j > 1 && fold(a[i - 1]) == fold(b[j - 2]) && fold(a[i - 2]) == fold(b[j - 1]))
-                least = TPCD_MIN(least, cost[i - 2][j - 2] + 1);
-            cost[i][j] = least;
+    folded_name result = {.length = strnlen(name, LONGEST_NAME)};
+    for (size_t i = 0; i < result.length; i++)
+        result.letters[i] = (uint8_t)fold(name[i]);
+    return result;
+}
+
+/* The fewest insertions, deletions, replacements and swaps of neighbours that turn one into the other, or
+ * `limit` as soon as it is clear that they are no fewer. */
+static size_t edit_distance(const folded_name *a, const folded_name *b, size_t limit)
+{
+    size_t costs[3][LONGEST_NAME + 1]; /* the last three rows */
+    for (size_t j = 0; j <= b->length; j++)
+        costs[0][j] = j;
+    for (size_t i = 1; i <= a->length; i++) {
+        size_t *row = costs[i % 3], cheapest = row[0] = i;
+        const size_t *above = costs[(i + 2) % 3], *two_above = costs[(i + 1) % 3];
+        for (size_t j = 1; j <= b->length; j++) {
+            size_t least = TPCD_MIN(above[j], row[j - 1]) + 1;
+            least = TPCD_MIN(least, above[j - 1] + (a->letters[i - 1] != b->letters[j - 1]));
+            if (i > 1 && j > 1 && a->letters[i - 1] == b->letters[j - 2] &&
+                a->letters[i - 2] == b->letters[j - 1])
+                least = TPCD_MIN(least, two_above[j - 2] + 1);
+            row[j] = least;
+            cheapest = TPCD_MIN(cheapest, least);
         }
+        if (cheapest >= limit)
+            return limit;
     }
-    return (size_t)cost[rows][columns];
+    return costs[a->length % 3][b->length];
 }
 
 void nearest_consider(nearest_name *search, const char *spelling, const char *name)
 {
-    size_t distance = edit_distance(search->typed, spelling);
+    const folded_name typed = folded(search->typed), known = folded(spelling);
+    size_t distance = edit_distance(&typed, &known, search->best ? search->distance : SIZE_MAX);
     if (!search->best || distance < search->distance) {
         search->best = name;
         search->distance = distance;
