@@ -68,6 +68,9 @@ bool settings_set(settings *self, const char *key, const char *value, tpcd_error
 /* Reads a YAML file over what is set. A relative path in it starts from the file's folder. */
 bool settings_load(settings *self, const char *path, tpcd_error *error);
 
+/* The same for a file that has been read. */
+bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_error *error);
+
 /* What no single setting can get wrong. */
 bool settings_check(const settings *self, tpcd_error *error);
 

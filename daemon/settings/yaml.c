@@ -191,7 +191,7 @@ static const char *hint_for_line(tpcd_span content, size_t line)
     return length >= 3 && memcmp(start, "```", 3) == 0 ? " (remove the Markdown fence)" : "";
 }
 
-static bool parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
+bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
 {
     reader self = {.target = target, .path = path, .content = content};
     if (!yaml_parser_initialize(&self.parser))
@@ -215,7 +215,7 @@ bool settings_load(settings *self, const char *path, tpcd_error *error)
     else if (size > MAX_FILE_BYTES)
         loaded = TPCD_FAIL(error, "%s is over 1 MiB, so it is no settings file", path);
     else
-        loaded = parse(self, path, (tpcd_span){bytes, size}, error);
+        loaded = settings_parse(self, path, (tpcd_span){bytes, size}, error);
     if (file)
         fclose(file);
     free(bytes);

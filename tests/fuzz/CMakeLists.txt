@@ -1,0 +1,16 @@
+set(targets pages messages files compressed clusters digits settings)
+list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE target_sources)
+add_executable(tpcd-fuzz checks.c input.c main.c samples.c ${target_sources} ../engine/builders.c ../engine/random_flat.c)
+target_link_libraries(tpcd-fuzz PRIVATE test_support)
+target_link_options(tpcd-fuzz PRIVATE LINKER:--wrap=input_file_open)
+
+if(CMAKE_BUILD_TYPE STREQUAL "Fuzz")
+  include(libfuzzer.cmake)
+else()
+  target_link_libraries(tpcd-fuzz PRIVATE tpcd_program)
+endif()
+
+foreach(target ${targets})
+  file(GLOB regressions CONFIGURE_DEPENDS regressions/${target}/*)
+  add_test(NAME fuzz.${target} COMMAND tpcd-fuzz replay ${target} ${regressions})
+endforeach()
