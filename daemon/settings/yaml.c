@@ -8,7 +8,7 @@
 #include <string.h>
 #include <yaml.h>
 
-enum { MAX_FILE_BYTES = 1 << 20, MAX_DEPTH = 4, MAX_SETTINGS = 256, KEY_CHARS = 256 };
+enum { MAX_FILE_BYTES = 1 << 20, MAX_DEPTH = 4, MAX_TAG_CHARS = 1024, MAX_SETTINGS = 256, KEY_CHARS = 256 };
 
 typedef struct {
     settings *target;
@@ -191,13 +191,41 @@ static const char *hint_for_line(tpcd_span content, size_t line)
     return length >= 3 && memcmp(start, "```", 3) == 0 ? " (remove the Markdown fence)" : "";
 }
 
+/* The parser compares each %TAG directive with all others, and copies its prefix for each use, before it
+ * gives an event. So they are measured first, as tokens. Other mistakes are left for the parser to explain.
+ */
+static bool check_directives(reader *self, tpcd_error *error)
+{
+    yaml_parser_t scanner;
+    if (!yaml_parser_initialize(&scanner))
+        return TPCD_FAIL(error, "out of memory");
+    yaml_parser_set_input_string(&scanner, self->content.bytes, self->content.size);
+    size_t chars = 0;
+    /* Brackets slow the scanner down, and the parser gets no further than this among them. */
+    for (int depth = 0; depth <= MAX_DEPTH + 1 && chars <= MAX_TAG_CHARS;) {
+        yaml_token_t token;
+        if (!yaml_parser_scan(&scanner, &token) || token.type == YAML_STREAM_END_TOKEN)
+            break;
+        depth += token.type == YAML_FLOW_SEQUENCE_START_TOKEN || token.type == YAML_FLOW_MAPPING_START_TOKEN;
+        depth -= depth > 0 &&
+                 (token.type == YAML_FLOW_SEQUENCE_END_TOKEN || token.type == YAML_FLOW_MAPPING_END_TOKEN);
+        if (token.type == YAML_TAG_DIRECTIVE_TOKEN)
+            chars += token.end_mark.index - token.start_mark.index;
+        self->line = token.start_mark.line + 1;
+        yaml_token_delete(&token);
+    }
+    yaml_parser_delete(&scanner);
+    return chars <= MAX_TAG_CHARS ||
+           TPCD_FAIL(error, "the %%TAG directives are over %d characters; settings need none", MAX_TAG_CHARS);
+}
+
 bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
 {
     reader self = {.target = target, .path = path, .content = content};
     if (!yaml_parser_initialize(&self.parser))
         return TPCD_FAIL(error, "out of memory");
     yaml_parser_set_input_string(&self.parser, content.bytes, content.size);
-    bool parsed = read_stream(&self, error);
+    bool parsed = check_directives(&self, error) && read_stream(&self, error);
     yaml_event_delete(&self.event);
     yaml_parser_delete(&self.parser);
     return parsed || TPCD_FAIL(error, "%s:%zu: %s%s", path, self.line, error->message,

@@ -1,10 +1,15 @@
 """Settings, options and the pages of the manual that are made from their tables."""
 
 import json
+import os
 import re
+import resource
 import shlex
+from pathlib import Path
 
 from harness import BINARY, ROOT, ProgramTest, run
+
+MIB = 1 << 20
 
 
 class Settings(ProgramTest):
@@ -104,6 +109,43 @@ class Settings(ProgramTest):
             message = self.refusal(2, "cluster", "in.digits", "-o", "out", "-c", "s.yaml")
             self.assertIn(f"s.yaml:{line}: ", message)
             self.assertIn(words, message)
+
+    def test_a_file_past_a_limit_is_refused_under_a_cap_on_memory_and_time(self):
+        def cap():
+            resource.setrlimit(resource.RLIMIT_CPU, (10, 10) if is_sanitized else (2, 2))
+            if not is_sanitized:  # a sanitizer reserves terabytes
+                resource.setrlimit(resource.RLIMIT_DATA, (64 * MIB, 64 * MIB))
+
+        is_sanitized = re.search(rb"__[at]san_init", Path(BINARY).read_bytes())
+        laughs = "".join(f"- &a{i + 1} [{f'*a{i}, ' * 9}]\n" for i in range(30))
+        directives = "".join(f"%TAG !{i:x}! a\n" for i in range(35_000)) + "---\n"
+        os.truncate(self.write("sparse.yaml", ""), 1 << 40)
+        cases = [("sparse.yaml", "over 1 MiB"), ("/dev/zero", "over 1 MiB")]
+        for content, words in (
+            ("#" * MIB + "\n", "over 1 MiB"),
+            ("{a: " * (MIB // 4), "nested"),
+            ("".join(" " * depth + "a:\n" for depth in range(1400)), "nested"),
+            ("input.crus: " + "[" * (MIB - 12), "plain values"),
+            ("{" * MIB, "plain name"),
+            ("input.crus:\n- &a0 1\n- *a0\n" + laughs, "aliases"),
+            ("engine: &a {threads: 1}\nframe: {<<: *a}\n", "aliases"),
+            ("input.crus: [" + "1," * 20_000 + "]", "too long"),
+            ("clustering.gain: " + "a" * 1_000_000, "too long"),
+            (directives, "%TAG"),
+            (directives.encode("utf-16"), "%TAG"),
+            ("%TAG ! " + "a" * 500_000 + "\n---\ninput.crus: [" + "!a 1," * 100_000 + "]", "%TAG"),
+        ):
+            cases.append((self.write(f"{len(cases)}.yaml", content).name, words))
+        for name, words in cases:
+            with self.subTest(name=name, words=words):
+                done = run([BINARY, "config", "-c", name], cwd=self.folder, preexec_fn=cap)
+                self.assertEqual((done.returncode, done.stderr.count("\n")), (2, 1), done.stderr)
+                self.assertIn(name, done.stderr)
+                self.assertIn(words, done.stderr)
+
+    def test_a_file_at_the_limits_is_read(self):
+        content = "%TAG !y! tag:yaml.org,2002:\n---\nframe.orbits: !y!int 5\n".ljust(MIB, "#")
+        self.assertEqual(self.loaded(content)["frame"]["orbits"], 5)
 
     def test_wrong_usage(self):
         for arguments, words in (
