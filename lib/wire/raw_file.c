@@ -241,6 +241,22 @@ void tpcd_raw_index_clear(tpcd_raw_index *index)
     *index = (tpcd_raw_index){0};
 }
 
+/* In a plain file only its source field makes a page the TPC's. Until now a header may have done so. */
+static bool write_as_tpc(const tpcd_sink *sink, tpcd_span pages, tpcd_error *error)
+{
+    static const uint8_t tpc = TPCD_SOURCE_TPC;
+    size_t written = 0;
+    for (size_t at = 0; at < pages.size; at += tpcd_rdh_stride(pages.bytes + at)) {
+        if (tpcd_rdh_is_tpc(pages.bytes + at))
+            continue;
+        if (!tpcd_sink_write(sink, pages.bytes + written, at + TPCD_RDH_SOURCE - written, error) ||
+            !tpcd_sink_write(sink, &tpc, sizeof tpc, error))
+            return false;
+        written = at + TPCD_RDH_SOURCE + sizeof tpc;
+    }
+    return tpcd_sink_write(sink, pages.bytes + written, pages.size - written, error);
+}
+
 bool tpcd_raw_write_pages(tpcd_raw_writer *writer, tpcd_payload pages, tpcd_error *error)
 {
     static const uint8_t padding[TPCD_PAGE_BYTES];
@@ -250,7 +266,10 @@ bool tpcd_raw_write_pages(tpcd_raw_writer *writer, tpcd_payload pages, tpcd_erro
             writer->zs_fee_id = heartbeat.fee_id;
         }
         tpcd_span span = heartbeat.payload.span;
-        if (!tpcd_sink_write(writer->sink, span.bytes, span.size, error) ||
+        bool written = heartbeat.stream != TPCD_NO_STREAM
+                           ? write_as_tpc(writer->sink, span, error)
+                           : tpcd_sink_write(writer->sink, span.bytes, span.size, error);
+        if (!written ||
             !tpcd_sink_write(writer->sink, padding, tpcd_heartbeat_missing_padding(&heartbeat), error))
             return false;
     }

@@ -63,7 +63,8 @@ typedef struct {
     uint16_t zs_fee_id; /* the last one written */
 } tpcd_raw_writer;
 
-/* Leaves out unreadable bytes, since they would hide all that follows them. */
+/* Leaves out unreadable bytes, since they would hide all that follows them. Corrects the source field of ZS
+ * pages that only a header said were the TPC's. */
 bool tpcd_raw_write_pages(tpcd_raw_writer *writer, tpcd_payload pages, tpcd_error *error);
 
 /* If the frame's first orbit had no page, adds an empty one, as nothing else records where the frame starts.

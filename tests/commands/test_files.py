@@ -20,7 +20,7 @@ from harness import (
     total,
     wait_until,
 )
-from o2wire import fee_of, orbit_of, patched, shifted, unmarked, without_magic
+from o2wire import cut_pages, fee_of, orbit_of, patched, shifted, unmarked, without_magic
 
 
 def pages_of(*numbers, **options):
@@ -151,6 +151,18 @@ class Convert(FileTest):
         self.tpcd("convert", "d.tf", "-o", "e.raw", "--zs", 5)
         self.tpcd("convert", "e.raw", "-o", "f.digits")
         self.assertEqual(self.read("f.digits"), sample_digits(1))
+
+    def test_pages_that_only_their_header_calls_the_tpcs_survive_a_plain_file(self):
+        pages = frame(1).pages
+        self.write("a.raw", b"".join(pages))
+        self.tpcd("convert", "a.raw", "-o", "b.tf")
+        content = self.read("b.tf")
+        for page in pages[::2]:
+            self.assertIn(page, content)
+            content = content.replace(page, patched(page, 5, "<B", 32))
+        self.write("b.tf", content)
+        self.tpcd("convert", "b.tf", "-o", "c.raw")
+        self.assertCountEqual(cut_pages(self.read("c.raw")), pages)
 
     def test_an_empty_first_orbit_keeps_its_place(self):
         late = digit(942, 30, 0, 0, 30)
