@@ -3,6 +3,7 @@
 
 #include "report/json.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static const char manual_introduction[] =
@@ -29,7 +30,8 @@ static const char manual_introduction[] =
     "  or `h`. A bare number is in bytes or seconds.\n"
     "- After `--set`, the items of a list are separated by commas.\n"
     "- A relative path in a file starts from that file's folder.\n"
-    "- A setting given twice in a file is an error, as are YAML aliases and a second document.\n";
+    "- A setting given twice in a file is an error, as are YAML aliases and a second document.\n"
+    "- A file has at most 1 MiB, 4 levels of keys and 1024 characters of `%TAG` directives.\n";
 
 static int heading_length(const field *entry)
 {
@@ -49,12 +51,44 @@ json_t *settings_to_json(const settings *self)
     return root;
 }
 
-/* Paths and addresses can hold any character. JSON quotes them in a way that is also YAML. */
+/* Of the character that begins here, in valid UTF-8. Returns its length. */
+static size_t read_code_point(const uint8_t *bytes, uint32_t *code)
+{
+    size_t length = *bytes < 0x80 ? 1 : *bytes < 0xE0 ? 2 : *bytes < 0xF0 ? 3 : 4;
+    *code = length == 1 ? *bytes : *bytes & (0x7Fu >> length);
+    for (size_t i = 1; i < length; i++)
+        *code = *code << 6 | (bytes[i] & 0x3F);
+    return length;
+}
+
+/* JSON is also YAML, but for the characters that only YAML forbids or takes as the end of a line. */
+static void print_json_as_yaml(const json_t *value, FILE *out)
+{
+    char *json = json_dumps(value, JSON_ENCODE_ANY);
+    for (const char *at = json; at && *at;) {
+        uint32_t code;
+        size_t length = read_code_point((const uint8_t *)at, &code);
+        if ((code >= 0x7F && code < 0xA0) || code == 0x2028 || code == 0x2029 || code == 0xFFFE ||
+            code == 0xFFFF)
+            fprintf(out, "\\u%04X", code);
+        else
+            fwrite(at, 1, length, out);
+        at += length;
+    }
+    free(json);
+}
+
+static bool holds_any_text(const field *entry)
+{
+    return entry->type == FIELD_PATH || entry->type == FIELD_ADDRESSES || entry->type == FIELD_HOST_PORT ||
+           entry->type == FIELD_IPC_ADDRESS;
+}
+
 static void print_yaml_value(const field *entry, const settings *self, FILE *out)
 {
-    if (entry->type == FIELD_PATH || entry->type == FIELD_ADDRESSES) {
+    if (holds_any_text(entry)) {
         json_t *value = field_to_json(entry, self);
-        json_dumpf(value, out, JSON_ENCODE_ANY);
+        print_json_as_yaml(value, out);
         json_decref(value);
         return;
     }

@@ -49,9 +49,12 @@ const field *settings_find(const char *key, tpcd_error *error)
 bool settings_set(settings *self, const char *key, const char *value, tpcd_error *error)
 {
     const field *entry = settings_find(key, error);
-    self->orbits_are_given |= entry && entry->offset == offsetof(settings, orbits);
-    return entry &&
-           (field_parse(entry, self, value, error) || TPCD_FAIL(error, "%s: %s", key, error->message));
+    if (!entry)
+        return false;
+    if (!field_parse(entry, self, value, error))
+        return TPCD_FAIL(error, "%s: %s", key, error->message);
+    self->orbits_are_given |= entry->offset == offsetof(settings, orbits);
+    return true;
 }
 
 static bool check_distinct(const char *key, const address_list *list, tpcd_error *error)
