@@ -68,7 +68,13 @@ static void make_seeds(corpus *seeds)
     for (uint16_t i = 0; i < 40; i++) {
         tpcd_bytes seed = {0}, buffer = random_flat(&random, 2u << i % 8);
         move_to_first_rows(&buffer);
-        append(&seed, &(compressed_options){.switches = i / 8 % 2}, sizeof(compressed_options));
+        compressed_options options = {.switches = i / 8 % 2};
+        if (i % 10 == 0) {
+            header_of(&buffer)->bz = TPCD_UNKNOWN;
+            header_of(&buffer)->max_time_bin = TPCD_UNKNOWN;
+            options.switches |= SETS_FIELD | SETS_LAST_BIN;
+        }
+        append(&seed, &options, sizeof options);
         append(&seed, buffer.at, buffer.count);
         add_seed(seeds, &seed);
         free(buffer.at);

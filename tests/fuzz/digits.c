@@ -134,4 +134,12 @@ static void make_seeds(corpus *seeds)
     }
 }
 
-const fuzz_target digits_target = {"digits", run, make_seeds, .max_bytes = 4000};
+/* The top halves of floats: not a number, infinite, the largest, and negative. */
+static void list_words(corpus *seeds)
+{
+    static const char *const words[] = {"\xC0\x7F", "\x80\x7F", "\x7F\x7F", "\x80\xBF"};
+    for (size_t i = 0; i < TPCD_LENGTH(words); i++)
+        add_word(seeds, words[i]);
+}
+
+const fuzz_target digits_target = {"digits", run, make_seeds, .max_bytes = 4000, list_words};

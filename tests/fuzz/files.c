@@ -124,8 +124,10 @@ static void run(tpcd_span input)
         uint64_t bytes = 0;
         for (size_t number = 0; number < source_frames(files); number++)
             bytes += check_frame(files, number, accepted);
-        /* No byte is in two frames, or both used and lost. */
-        REQUIRE(bytes + source_get_losses(files).bytes <= input.size);
+        /* No byte is in two frames, or both used and lost. A payload of clusters keeps what follows it. */
+        tpcd_file_kind kind = source_kind(files);
+        bool keeps_rest = kind == TPCD_FILE_CLUSTERS || kind == TPCD_FILE_COMPRESSED;
+        REQUIRE(bytes + (keeps_rest ? 0 : source_get_losses(files).bytes) <= input.size);
     }
     source_close(&files);
     parts_clear(&parts);

@@ -94,6 +94,7 @@ static void make_seeds(corpus *seeds)
     add_text(seeds,
              "---\ninput:\n  crus:\n  - 7\n  - 30-32 # a range\n  address: [\"ipc://a\", 'tcp://b:1']\n");
     add_text(seeds, "{frame: {orbits: &a 2, timeout: !!str 5 ms}, engine.threads: *a}\n...\n");
+    add_text(seeds, "%TAG !y! tag:yaml.org,2002:\n---\nframe.first_orbit: !y!int 7\n");
     add_text(seeds, "clustering:\n  gain: >-\n    gains.f32\nlimits:\n");
 }
 
