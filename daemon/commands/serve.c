@@ -3,6 +3,8 @@
 #include "service/service.h"
 #include "system/placement.h"
 
+#include <signal.h>
+
 extern const command serve_command;
 
 /* The whole command line counts again, so that --set still wins over the file. */
@@ -18,6 +20,17 @@ static bool read_settings(char **words, size_t count, settings *fresh, tpcd_erro
             TPCD_FAIL(error, "%s is empty; write {} in it for the defaults", call.empty_settings));
 }
 
+/* The daemon has stopped as asked. A signal that trails behind must not cost it its report and its status. */
+static void ignore_late_signals(void)
+{
+    sigset_t late;
+    sigemptyset(&late);
+    sigaddset(&late, SIGTERM);
+    sigaddset(&late, SIGINT);
+    sigaddset(&late, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &late, NULL);
+}
+
 static exit_status run(invocation *call)
 {
     place_near_gpu(&call->settings);
@@ -29,6 +42,7 @@ static exit_status run(invocation *call)
     service_reload_from(
         daemon, (settings_source){read_settings, call->words, call->word_count, call->has_piped_settings});
     bool served = service_run(daemon, &call->error);
+    ignore_late_signals();
     call->report = service_stats(daemon);
     service_destroy(&daemon);
     return served ? EXIT_DONE : EXIT_FAILED;
