@@ -19,7 +19,7 @@ tpcd_add_program_test(cuda.program ${CMAKE_CURRENT_SOURCE_DIR}/test_program.py t
 foreach(name assembly flow groups messages vectors)
   foreach(streams 1 4)
     tpcd_add_program_test(cuda.daemon.${name}.${streams} ${PROJECT_SOURCE_DIR}/tests/daemon/test_${name}.py tpcd-emulated
-                          "--backend cuda --set engine.streams=${streams}")
+                          "--backend cuda --set engine.streams=${streams} --set engine.near_gpu=false")
   endforeach()
 endforeach()
 set_tests_properties(cuda.failures cuda.tasks PROPERTIES TIMEOUT 300) # a hang is one way for them to fail
