@@ -42,8 +42,8 @@ void clear_subject(subject *self);
 
 typedef struct {
     const subject *source;
-    tpcd_outcome drop_reason;
     sem_t ended;
+    tpcd_outcome drop_reason;
     bool is_whole, is_dropped;
 } flight;
 
