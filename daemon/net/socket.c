@@ -9,7 +9,8 @@
 enum { MAX_SUBSCRIPTION_BYTES = 4096 };
 
 #ifdef __SANITIZE_THREAD__
-/* libzmq is not instrumented, so ThreadSanitizer cannot see the atomics that order its use of its buffers. */
+/* libzmq is not instrumented, so ThreadSanitizer cannot see the atomics that order its use of its buffers.
+ * A report is matched by its stacks, and history_size=7 keeps those of a busy I/O thread from being lost. */
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
