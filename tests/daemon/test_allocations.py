@@ -93,14 +93,16 @@ class OwnAllocations(ProgramTest):
 
     def test_a_frame_of_several_messages_is_never_short_unnoticed(self):
         daemon = self.serve_failing(input_crus="30,210")
-        for number in range(1, 41):
-            self.plan.countdown = number
+        for number in range(1, 401):  # which allocation fails depends on the threads' timing
+            self.plan.countdown = 1 + number % 40
             daemon.send(*readout(frame(number), ORBITS))
-            daemon.stats_when("messages.received", 4 * number)
+            stats = daemon.stats_when("messages.received", 4 * number)
+            if number >= 40 and stats["pages"]["dropped"]["no_memory"]:
+                break
         self.plan.countdown = 0
-        daemon.send(*readout(frame(41), ORBITS))
+        daemon.send(*readout(frame(number + 1), ORBITS))
         short = 0
-        while (result := daemon.receive()).id != 41:
+        while (result := daemon.receive()).id != number + 1:
             short += result.clusters != clusters_of(result.id)
         stats = daemon.stats()
         self.assertGreater(stats["pages"]["dropped"]["no_memory"], 0)
