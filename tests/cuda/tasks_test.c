@@ -58,10 +58,10 @@ static void a_failure_in_any_task_retires_the_device(void **state)
     check_lasting_failure("fail=launch:write_records", "at decompression");
     check_lasting_failure("fail=launch:fill_cells@2", "at seeding");
     check_lasting_failure("fail=kernel:propose@5", "cudaErrorLaunchFailure");
-    
-/* The first copy back must be one of counts: nothing could tell a wrong link. */
-fly(&subjects.compressed, &subjects.compressed, &subjects.compressed, &subjects.compressed);
-check_lasting_failure("fail=corrupt@1-1", "contradict");
+
+    /* The first copy back must be one of counts: nothing could tell a wrong link. */
+    fly(&subjects.compressed, &subjects.compressed, &subjects.compressed, &subjects.compressed);
+    check_lasting_failure("fail=corrupt@1-1", "contradict");
 }
 
 static uint64_t bytes_sent_for(const subject *source)
