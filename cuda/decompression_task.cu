@@ -90,11 +90,11 @@ static bool queue_count(cuda_task *task, tpcd_error *error)
 /* The host sizes its output, and copies, by these. */
 static bool summary_is_sound(const decompression_summary *summary, uint32_t clusters)
 {
-    for (uint32_t row = 0; row < FRAME_ROWS; row++)
+    for (uint32_t row = 0; row < TPCD_ALL_ROWS; row++)
         if (summary->row_start[row] > summary->row_start[row + 1])
             return false;
     return summary->row_start[0] == 0 &&
-           (uint64_t)summary->row_start[FRAME_ROWS] + summary->stopped <= clusters;
+           (uint64_t)summary->row_start[TPCD_ALL_ROWS] + summary->stopped <= clusters;
 }
 
 static counts_verdict take_counts(cuda_task *task, tpcd_error *)
@@ -104,14 +104,14 @@ static counts_verdict take_counts(cuda_task *task, tpcd_error *)
     if (!summary_is_sound(summary, stored_clusters(task)))
         return COUNTS_UNSOUND;
     tpcd_decompression_counts *counts = &task->job->decompression->counts;
-    for (uint32_t row = 0; row < FRAME_ROWS; row++)
+    for (uint32_t row = 0; row < TPCD_ALL_ROWS; row++)
         counts->row_clusters[row / TPCD_ROWS][row % TPCD_ROWS] =
             summary->row_start[row + 1] - summary->row_start[row];
     counts->stopped = summary->stopped;
-    counts->cut = stored_clusters(task) - summary->stopped - summary->row_start[FRAME_ROWS];
+    counts->cut = stored_clusters(task) - summary->stopped - summary->row_start[TPCD_ALL_ROWS];
 
     uint32_t fullest = 0;
-    for (uint32_t row = 0; row < FRAME_ROWS; row += TPCD_ROWS)
+    for (uint32_t row = 0; row < TPCD_ALL_ROWS; row += TPCD_ROWS)
         fullest = TPCD_MAX(fullest, summary->row_start[row + TPCD_ROWS] - summary->row_start[row]);
     if (!task->job->seedings ||
         plan->scratch_offset + tpcd_seeding_scratch_bytes(fullest) <= task->lane->on_device.size)

@@ -7,7 +7,7 @@
 #include "compression/track_model.h"
 
 /* The high word has row, time and pad. The low one has the rest of the tie break, then the flags. */
-enum { ROW_SHIFT = 40, TIME_SHIFT = 16, FLAG_BITS = 8, NOWHERE = FRAME_ROWS };
+enum { ROW_SHIFT = 40, TIME_SHIFT = 16, FLAG_BITS = 8, NOWHERE = TPCD_ALL_ROWS };
 
 /* A frame has few tracks for a device, and each is slow. Small blocks spread them over all multiprocessors.
  */
@@ -132,7 +132,7 @@ static __global__ void __launch_bounds__(ITEM_THREADS)
     write_records(const __grid_constant__ device_flat frame)
 {
     uint32_t index = own_item(), count = frame.flat.header.attached + frame.flat.header.unattached;
-    if (index <= FRAME_ROWS)
+    if (index <= TPCD_ALL_ROWS)
         frame.summary->row_start[index] =
             count_keys_before(frame.keys, count, first_key_of_row(index), false);
     if (index < count)
@@ -158,5 +158,5 @@ void tpcd_launch_decompression(const device_flat *frame, cudaStream_t stream)
     if (header->unattached > 0)
         TPCD_LAUNCH_FOR_EACH(decode_unattached, header->unattached, stream, *frame);
     tpcd_launch_sort(frame->keys, frame->spare_keys, count, stream);
-    TPCD_LAUNCH_FOR_EACH(write_records, TPCD_MAX(count, FRAME_ROWS + 1u), stream, *frame);
+    TPCD_LAUNCH_FOR_EACH(write_records, TPCD_MAX(count, TPCD_ALL_ROWS + 1u), stream, *frame);
 }

@@ -6,10 +6,8 @@
 #include "compression/flat.h"
 #include "compression/track_model_tables.h"
 
-enum { FRAME_ROWS = TPCD_SECTORS * TPCD_ROWS };
-
 typedef struct {
-    uint32_t row_start[FRAME_ROWS + 1]; /* among the records */
+    uint32_t row_start[TPCD_ALL_ROWS + 1]; /* among the records */
     uint32_t stopped;
 } decompression_summary;
 
