@@ -84,10 +84,10 @@ static exit_status run(invocation *call)
         return status;
     if (kind == TPCD_FILE_DIGITS && options->zs_format)
         return COMMAND_FAIL(call, EXIT_USAGE, "--zs is for pages, and %s holds digits", options->output);
-    const tpcd_framing framing = settings_framing(&call->settings);
-    source *frames = source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_SAMPLES, &call->error);
-    if (!frames)
-        return EXIT_FAILED;
+    source *frames = NULL;
+    status = open_inputs(call, TPCD_HOLDS_SAMPLES, &frames);
+    if (status != EXIT_DONE)
+        return status;
     status =
         check_output_name(call, options->output, frames, source_frames(frames), kind == TPCD_FILE_DIGITS);
     if (status == EXIT_DONE)

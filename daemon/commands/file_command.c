@@ -2,6 +2,13 @@
 
 #include <inttypes.h>
 
+exit_status open_inputs(invocation *call, uint32_t accepted, source **frames)
+{
+    const tpcd_framing framing = settings_framing(&call->settings);
+    *frames = source_open(call->inputs, call->input_count, &framing, accepted, &call->error);
+    return *frames ? EXIT_DONE : EXIT_FAILED;
+}
+
 exit_status check_output_name(invocation *call, const char *pattern, const source *frames,
                               uint64_t frame_count, bool holds_one_frame)
 {

@@ -11,6 +11,10 @@
             .help = "Exit with status 3 if anything was counted as faulty." \
     }
 
+/* Opens the command's inputs, of which it takes the `accepted` kinds of data. Sets `frames` with EXIT_DONE.
+ */
+exit_status open_inputs(invocation *call, uint32_t accepted, source **frames);
+
 /* Refuses to overwrite an input (`frames` may be NULL), or to put several frames where only one fits.
  * Keeps the command's own lines out of data that go to standard output. */
 exit_status check_output_name(invocation *call, const char *pattern, const source *frames,

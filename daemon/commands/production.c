@@ -122,9 +122,10 @@ static exit_status produce_frames(invocation *call, const production *plan, sour
 
 exit_status produce(invocation *call, const production *plan)
 {
-    const tpcd_framing framing = settings_framing(&call->settings);
-    source *frames = source_open(call->inputs, call->input_count, &framing, plan->accepted, &call->error);
-    exit_status status = frames ? check_usage(call, plan, frames) : EXIT_FAILED;
+    source *frames = NULL;
+    exit_status status = open_inputs(call, plan->accepted, &frames);
+    if (status == EXIT_DONE)
+        status = check_usage(call, plan, frames);
     if (status == EXIT_DONE)
         status = produce_frames(call, plan, frames);
     source_close(&frames);
