@@ -179,6 +179,6 @@ TPCD_DEVICE void make_cluster(const shared_line *line, uint32_t cell, int32_t ti
     tpcd_peak peak = {pad.pad,     (uint32_t)time, inner[1][1], batch->geometry->row_pads[pad.row],
                       inner[1][0], inner[1][2]};
     tpcd_cluster cluster;
-    if (tpcd_make_cluster(&peak, &moments, &batch->settings, &cluster))
+    if (tpcd_make_cluster(&peak, &moments, &batch->settings, &cluster) == TPCD_KEPT)
         file_cluster(batch, pad.row, &cluster);
 }

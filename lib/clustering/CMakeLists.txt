@@ -1,1 +1,1 @@
-target_sources(libtpcd PRIVATE gain.c labels.c line_layout.c settings.c)
+target_sources(libtpcd PRIVATE gain.c labels.c line_layout.c settings.c survey.c)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "clustering/cluster.h"
-#include "clustering/settings.h"
+#include "clustering/survey.h"
 
 #include <math.h>
 
@@ -76,9 +76,9 @@ TPCD_INLINE uint32_t tpcd_pack(float value, uint32_t scale)
     return whole + (scaled - (float)whole >= 0.5f);
 }
 
-/* Applies the edge rule and the cuts, and packs. False if the cluster is cut. */
-TPCD_INLINE bool tpcd_make_cluster(const tpcd_peak *peak, const tpcd_moments *moments,
-                                   const tpcd_cluster_settings *settings, tpcd_cluster *cluster)
+/* Applies the edge rule and the cuts, and packs the cluster if it is kept. */
+TPCD_INLINE tpcd_fate tpcd_make_cluster(const tpcd_peak *peak, const tpcd_moments *moments,
+                                        const tpcd_cluster_settings *settings, tpcd_cluster *cluster)
 {
     float charge = (float)moments->charge;
     float mean_pad = (float)moments->pad / charge, mean_time = (float)moments->time / charge;
@@ -92,10 +92,14 @@ TPCD_INLINE bool tpcd_make_cluster(const tpcd_peak *peak, const tpcd_moments *mo
         pad = (float)peak->pad;
 
     uint16_t qtot = (uint16_t)((moments->charge + TPCD_CHARGE_SCALE / 2) / TPCD_CHARGE_SCALE);
-    if (qtot <= settings->qtot_cutoff || time < settings->time_shift ||
-        (sigma_time == 0 && peak->charge <= TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time) ||
-        (sigma_pad == 0 && peak->charge <= TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad))
-        return false;
+    if (qtot <= settings->qtot_cutoff)
+        return TPCD_CUT_QTOT;
+    if (time < settings->time_shift)
+        return TPCD_CUT_TIME_SHIFT;
+    if (sigma_time == 0 && peak->charge <= TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time)
+        return TPCD_CUT_SINGLE_TIME;
+    if (sigma_pad == 0 && peak->charge <= TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)
+        return TPCD_CUT_SINGLE_PAD;
 
     uint32_t flags = (moments->split_in_pad >= settings->min_split ? TPCD_SPLIT_IN_PAD : 0) |
                      (moments->split_in_time >= settings->min_split ? TPCD_SPLIT_IN_TIME : 0) |
@@ -108,5 +112,5 @@ TPCD_INLINE bool tpcd_make_cluster(const tpcd_peak *peak, const tpcd_moments *mo
     cluster->sigma_pad = (uint8_t)tpcd_pack(sigma_pad, TPCD_WIDTH_SCALE);
     cluster->qmax = (uint16_t)(peak->charge / TPCD_CHARGE_SCALE);
     cluster->qtot = qtot;
-    return true;
+    return TPCD_KEPT;
 }

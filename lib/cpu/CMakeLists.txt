@@ -17,6 +17,7 @@ function(tpcd_add_kernels name)
   endforeach()
 endfunction()
 
-tpcd_add_kernels(kernels kernels/activity.c kernels/decode.c kernels/kernels.c kernels/moments.c kernels/peaks.c)
+tpcd_add_kernels(kernels kernels/activity.c kernels/decode.c kernels/kernels.c kernels/moments.c kernels/peaks.c
+                 kernels/survey.c)
 add_subdirectory(decompression)
 add_subdirectory(seeding)

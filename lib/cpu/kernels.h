@@ -3,7 +3,7 @@
 
 #include "clustering/cluster.h"
 #include "clustering/line_layout.h"
-#include "clustering/settings.h"
+#include "clustering/survey.h"
 #include "frame/block_index.h"
 
 #include <stdalign.h>
@@ -14,7 +14,8 @@ enum {
     TPCD_MAX_TILE_BINS = 1024, /* the overlap of two tiles then costs 1.6 % */
     TPCD_STRETCH_CELLS = 32,   /* a line of the cache */
     TPCD_MAX_LANES = 16,
-    TPCD_CLUSTER_SPAN = 5, /* pads, and time bins */
+    TPCD_CLUSTER_SPAN = 5,                             /* pads, and time bins */
+    TPCD_CUT_SETS = 1 << (TPCD_FATES - TPCD_CUT_QTOT), /* with a bit for each cut from that one on */
 };
 
 /* Some time bins of one region: a thread's share of the work. */
@@ -26,6 +27,7 @@ typedef struct {
     const float *gains;         /* by pad number, or NULL */
     const uint16_t *noisy_from; /* by pad number: the first window in which it is noisy */
     uint32_t window;
+    uint32_t *peaks_by_cuts; /* NULL, or TPCD_CUT_SETS counters for find_clusters to add to */
 } tpcd_tile;
 
 /* tpcd_pad_activity for every cell of a line. The largest is a cell's value. */
@@ -79,6 +81,8 @@ typedef struct {
     void (*measure_activity)(tpcd_workspace *workspace, const tpcd_tile *tile);
     /* Fills its rows with the clusters whose peaks lie in the tile, and counts the tile's duplicates. */
     void (*find_clusters)(tpcd_workspace *workspace, const tpcd_tile *tile);
+    /* Adds the tile's samples and maxima, given its peaks_by_cuts. Tiles may do so side by side. */
+    void (*survey)(tpcd_workspace *workspace, const tpcd_tile *tile, tpcd_survey *survey);
 } tpcd_cpu_kernels;
 
 extern const tpcd_cpu_kernels tpcd_kernels_portable, tpcd_kernels_avx2;

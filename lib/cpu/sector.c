@@ -151,6 +151,8 @@ static void count_clusters(void *context)
     }
     for (uint32_t pad = 0; pad < TPCD_PADS; pad++)
         findings->noisy_pads += self->noisy_from[pad] != TPCD_NEVER_NOISY;
+    if (self->job->survey)
+        memcpy(self->job->survey->noisy_from, self->noisy_from, sizeof self->noisy_from);
     self->job->step_ended(self->job);
 }
 
@@ -159,6 +161,8 @@ static void cluster_tile(void *context, uint32_t index, uint32_t worker)
     sector_job *self = context;
     tpcd_workspace *workspace = &self->resources->workspaces[worker];
     tpcd_tile tile = tile_at(self, index, self->spans.count);
+    uint32_t peaks_by_cuts[TPCD_CUT_SETS] = {0};
+    tile.peaks_by_cuts = self->job->survey_depth == TPCD_SURVEY_ALL ? peaks_by_cuts : NULL;
     self->resources->kernels->find_clusters(workspace, &tile);
 
     tile_result *result = &self->results[index];
@@ -173,6 +177,8 @@ static void cluster_tile(void *context, uint32_t index, uint32_t worker)
         if (workspace->rows[row].count > 0)
             memcpy(result->clusters + result->row_start[row], workspace->rows[row].at,
                    workspace->rows[row].count * sizeof(tpcd_cluster));
+    if (tile.peaks_by_cuts)
+        self->resources->kernels->survey(workspace, &tile, self->job->survey);
 }
 
 /* Judges a region's pads by the activities of the `count` tiles that make up one window. */

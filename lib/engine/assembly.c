@@ -127,6 +127,8 @@ void tpcd_assembly_start(tpcd_assembly *assembly)
         job->batch = &assembly->index->batches[sector];
         job->settings = &stage->request->clustering;
         job->seedings = stage->seeds ? &stage->seedings[sector] : NULL;
+        job->survey = assembly->surveys ? assembly->surveys[sector] : NULL;
+        job->survey_depth = stage->request->survey;
         job->rank = stage->rank + sector;
         job->step_ended = on_step_ended;
         job->owner = assembly;

@@ -15,7 +15,9 @@ typedef enum {
 
 typedef struct {
     tpcd_stage stage;
-    const tpcd_frame_index *index; /* set by the caller, with the rest zero */
+    /* Set by the caller, with the rest zero. */
+    const tpcd_frame_index *index;
+    tpcd_survey *const *surveys; /* by sector, or NULL; so may each be */
 
     /* For the caller, once done. */
     tpcd_job jobs[TPCD_SECTORS];

@@ -43,6 +43,9 @@ bool tpcd_results_agree(const tpcd_result *expected, const tpcd_result *found, t
             !payloads_agree("digits of a sector", expected->digits[sector], found->digits[sector],
                             difference))
             return false;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        if (!tpcd_surveys_equal(expected->surveys[sector], found->surveys[sector]))
+            return TPCD_FAIL(difference, "the surveys of sector %u differ", sector);
     return payloads_agree("clusters", expected->clusters, found->clusters, difference) &&
            payloads_agree("trigger words", expected->triggers, found->triggers, difference) &&
            payloads_agree("labels", expected->labels, found->labels, difference) &&

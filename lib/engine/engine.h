@@ -30,6 +30,8 @@ typedef struct tpcd_job {
     tpcd_error error;
     tpcd_page_verdict *verdicts; /* the caller's room for one for each page */
     tpcd_findings findings;      /* all zero at the start */
+    tpcd_survey *survey;         /* NULL, or a new one to fill to this depth; only for engines on the host */
+    tpcd_survey_depth survey_depth;
 
     void *state; /* the engine's own */
     struct tpcd_job *next;

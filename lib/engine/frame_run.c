@@ -244,9 +244,26 @@ static void after_assembly(frame_run *run)
 
 static void start_assembly(frame_run *run)
 {
-    run->assembly = (tpcd_assembly){.index = &run->samples};
+    run->assembly = (tpcd_assembly){.index = &run->samples, .surveys = run->store->surveys};
     open_stage(run, &run->assembly.stage, start_assembly, after_assembly);
     tpcd_assembly_start(&run->assembly);
+}
+
+static void start_survey(frame_run *run)
+{
+    tpcd_result_store *store = run->store;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        if (run->samples.batches[sector].bytes == 0)
+            continue;
+        store->result.surveys[sector] = store->surveys[sector] =
+            tpcd_survey_new(run->order.frame->identity.orbits);
+        if (!store->surveys[sector]) {
+            end_out_of_memory(run, "the survey");
+            return;
+        }
+    }
+    run->order.engine = run->order.host_engine;
+    start_assembly(run);
 }
 
 static void after_decompression(frame_run *run)
@@ -335,6 +352,8 @@ static void take_input(void *context)
         take_given_clusters(run);
     else if (kind == TPCD_FRAME_OF_COMPRESSED_CLUSTERS)
         take_compressed_clusters(run);
+    else if (run->order.request.survey)
+        start_survey(run);
     else
         start_assembly(run);
 }

@@ -51,6 +51,8 @@ enum {
 typedef struct {
     uint32_t products;
     bool per_sector;
+    tpcd_survey_depth
+        survey; /* of samples, while a product needs their clusters. The host then finds these */
     tpcd_cluster_settings clustering;
     tpcd_decompression_settings decompression;
     tpcd_seed_settings seeding;

@@ -39,6 +39,8 @@ void tpcd_result_store_drop_payloads(tpcd_result_store *store)
     tpcd_buffer_give_back(&store->clusters);
     tpcd_buffer_give_back(&store->links);
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        free(store->surveys[sector]);
+        result->surveys[sector] = store->surveys[sector] = NULL;
         free(store->digits[sector].at);
         store->digits[sector] = (tpcd_digits){0};
         result->digits[sector] = result->sector_clusters[sector] = (tpcd_span){0};

@@ -4,6 +4,7 @@
 #include "base/bytes.h"
 #include "base/error.h"
 #include "base/outcome.h"
+#include "clustering/survey.h"
 #include "compression/compressor.h"
 #include "frame/tally.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     tpcd_span links;      /* a tpcd_link for each cluster */
     tpcd_span compressed; /* a flat buffer */
     size_t payload_bytes; /* of all the above */
+    const tpcd_survey *surveys[TPCD_SECTORS]; /* if asked for, of each sector that has pages or digits */
     tpcd_tally tally;
     tpcd_compression_report compression;
 } tpcd_result;

@@ -11,6 +11,7 @@ typedef struct {
     atomic_uint references;
     tpcd_buffer *clusters, *links;
     tpcd_digits digits[TPCD_SECTORS];
+    tpcd_survey *surveys[TPCD_SECTORS];
     tpcd_triggers triggers;
     tpcd_bytes labels, starts, compressed;
 } tpcd_result_store;

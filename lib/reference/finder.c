@@ -88,10 +88,8 @@ static void mark_noisy_pads(pad_row *row, const tpcd_windows *windows, uint32_t 
 }
 
 /* A local maximum. Of equal neighbours, the one on the higher pad, then in the later bin, wins. */
-static bool is_candidate(const pad_row *row, const cell *self)
+static bool is_maximum(const pad_row *row, const cell *self)
 {
-    if (row->is_noisy[self->pad] || self->charge <= scaled(row->settings->qmax_cutoff))
-        return false;
     for (int32_t dp = -1; dp <= 1; dp++) {
         for (int32_t dt = -1; dt <= 1; dt++) {
             int32_t other = neighbour(row, self, dp, dt)->charge;
@@ -101,6 +99,12 @@ static bool is_candidate(const pad_row *row, const cell *self)
         }
     }
     return true;
+}
+
+static bool is_candidate(const pad_row *row, const cell *self)
+{
+    return !row->is_noisy[self->pad] && self->charge > scaled(row->settings->qmax_cutoff) &&
+           is_maximum(row, self);
 }
 
 /* A candidate is noise if a larger one is close, with no dip between them. */
@@ -154,7 +158,7 @@ static bool leads_outward(const pad_row *row, const cell *peak, int32_t dp, int3
     return neighbour(row, peak, tpcd_sign(dp), tpcd_sign(dt))->share > scaled(row->settings->inner_threshold);
 }
 
-static bool make_cluster(const pad_row *row, const cell *peak, tpcd_cluster *cluster)
+static tpcd_fate make_cluster(const pad_row *row, const cell *peak, tpcd_cluster *cluster)
 {
     tpcd_moments moments = {0};
     for (int32_t dp = -2; dp <= 2; dp++) {
@@ -216,13 +220,44 @@ static bool find_in_window(pad_row *row, int64_t start, int64_t end, tpcd_label_
         const cell *peak = &row->cells[i];
         row_cluster found = {.order = (uint32_t)row->clusters.count};
         if (!peak->is_peak || peak->time < start || peak->time >= end ||
-            !make_cluster(row, peak, &found.cluster))
+            make_cluster(row, peak, &found.cluster) != TPCD_KEPT)
             continue;
         if (!TPCD_APPEND(&row->clusters, found) ||
             (row->labels && !collect_labels(row, peak, unsorted_labels)))
             return false;
     }
     return true;
+}
+
+static tpcd_fate fate_of(const pad_row *row, const cell *maximum)
+{
+    tpcd_cluster cluster;
+    if (row->is_noisy[maximum->pad])
+        return TPCD_CUT_NOISY_PAD;
+    if (!maximum->is_candidate)
+        return TPCD_CUT_QMAX;
+    return maximum->is_peak ? make_cluster(row, maximum, &cluster) : TPCD_CUT_NO_DIP;
+}
+
+/* Follows the steps of a window. */
+static void survey_window(const pad_row *row, uint32_t window, int64_t start, int64_t end,
+                          tpcd_found_clusters *found)
+{
+    tpcd_survey *survey = found->survey;
+    uint32_t first_pad = tpcd_geometry_get()->row_first_pad[row->row];
+    for (int32_t pad = 0; pad < row->pads; pad++)
+        if (row->is_noisy[pad] && survey->noisy_from[first_pad + pad] == TPCD_NEVER_NOISY)
+            survey->noisy_from[first_pad + pad] = (uint16_t)window;
+    if (found->survey_depth != TPCD_SURVEY_ALL)
+        return;
+    for (size_t i = first_cell_from(row, start), last = first_cell_from(row, end); i < last; i++) {
+        const cell *sample = &row->cells[i];
+        survey->pad_samples[first_pad + sample->pad]++;
+        survey->pad_charge[first_pad + sample->pad] += (uint64_t)sample->charge;
+        survey->bin_samples[sample->time]++;
+        if (sample->charge > 0 && is_maximum(row, sample))
+            survey->maxima[fate_of(row, sample)]++;
+    }
 }
 
 static int compare_clusters(const void *first, const void *second)
@@ -242,6 +277,8 @@ static bool find_in_row(pad_row *row, const tpcd_windows *windows, tpcd_found_cl
         int64_t end =
             window + 1 < windows->count ? tpcd_window_start(windows, window + 1) : (uint32_t)row->bins;
         ok = find_in_window(row, tpcd_window_start(windows, window), end, &unsorted_labels);
+        if (found->survey)
+            survey_window(row, window, tpcd_window_start(windows, window), end, found);
     }
     if (row->clusters.count > 0)
         qsort(row->clusters.at, row->clusters.count, sizeof row->clusters.at[0], compare_clusters);

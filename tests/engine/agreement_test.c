@@ -18,6 +18,27 @@ static void add_each_page(tpcd_frame *frame, const tpcd_bytes *pages)
     }
 }
 
+static void assert_surveys_match_tally(const tpcd_result *result, tpcd_survey_depth depth)
+{
+    uint64_t noisy_pads = 0, kept = 0, samples_by_pad = 0, samples_by_bin = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        const tpcd_survey *survey = result->surveys[sector];
+        if (!survey)
+            continue;
+        kept += survey->maxima[TPCD_KEPT];
+        for (uint32_t pad = 0; pad < TPCD_PADS; pad++) {
+            noisy_pads += survey->noisy_from[pad] != TPCD_NEVER_NOISY;
+            samples_by_pad += survey->pad_samples[pad];
+        }
+        for (uint32_t bin = 0; bin < survey->bins; bin++)
+            samples_by_bin += survey->bin_samples[bin];
+    }
+    assert_int_equal(noisy_pads, result->tally.noisy_pads);
+    assert_int_equal(kept, depth == TPCD_SURVEY_ALL ? result->tally.clusters : 0);
+    assert_int_equal(samples_by_pad, depth == TPCD_SURVEY_ALL ? result->tally.samples : 0);
+    assert_int_equal(samples_by_bin, samples_by_pad);
+}
+
 /* Returns the sum of the tallies' faults, clusters and noisy pads. A failure names the seed as the frame's
  * id. */
 static const tpcd_tally *check_property(uint64_t first_seed, input_maker *make_input)
@@ -36,7 +57,13 @@ static const tpcd_tally *check_property(uint64_t first_seed, input_maker *make_i
         make_input(&random, &frame, &digits, &pages);
         add_each_page(&frame, &pages);
 
-        const tpcd_tally *tally = &run_frame(&frame, &request)->tally;
+        /* A survey would take the frame away from a device. */
+        bool is_on_host = chosen.options[0].backend == TPCD_BACKEND_CPU;
+        request.survey = is_on_host ? (tpcd_survey_depth)(seed % 3) : TPCD_NO_SURVEY;
+        const tpcd_result *result = run_frame(&frame, &request);
+        const tpcd_tally *tally = &result->tally;
+        if (request.survey)
+            assert_surveys_match_tally(result, request.survey);
         for (uint32_t fault = 0; fault < TPCD_FAULTS; fault++)
             sum.faults[fault] += tally->faults[fault];
         sum.clusters += tally->clusters;

@@ -10,4 +10,5 @@ const tpcd_cpu_kernels FOR_ISA(kernels) = {
     .check_page = check_page,
     .measure_activity = measure_tile,
     .find_clusters = cluster_tile,
+    .survey = survey_tile,
 };

@@ -130,10 +130,10 @@ TPCD_INLINE unsigned_ints pack(floats value, float scale)
     return (unsigned_ints)(whole - (scaled - to_floats(whole) >= 0.5f));
 }
 
-/* The three words of each cluster's record, and whether it is cut. */
+/* The three words of each cluster's record, and the set of cuts that remove it. */
 typedef struct {
     unsigned_ints time_and_flags, pad_and_widths, charges;
-    ints is_cut;
+    ints cuts;
 } packed_clusters;
 
 TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *cells, int half)
@@ -166,10 +166,10 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
         .pad_and_widths = pack(pad, TPCD_POSITION_SCALE) | pack(along.sigma, TPCD_WIDTH_SCALE) << 16 |
                           pack(across.sigma, TPCD_WIDTH_SCALE) << 24,
         .charges = (unsigned_ints)charge >> 4 | (unsigned_ints)qtot << 16,
-        .is_cut =
-            (qtot <= (int32_t)settings->qtot_cutoff) | (time < settings->time_shift) |
-            (is_one_bin & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time))) |
-            (is_one_pad & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)))};
+        .cuts =
+            ((qtot <= (int32_t)settings->qtot_cutoff) & 1) | ((time < settings->time_shift) & 2) |
+            (is_one_bin & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time)) & 4) |
+            (is_one_pad & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)) & 8)};
 }
 
 void flush_peaks(const tile_pass *pass)
@@ -191,8 +191,10 @@ void flush_peaks(const tile_pass *pass)
         uint32_t record[3] = {half->time_and_flags[peak / 2], half->pad_and_widths[peak / 2],
                               half->charges[peak / 2]};
         memcpy(&row->at[row->count], record, sizeof record);
-        row->count += !half->is_cut[peak / 2];
+        row->count += !half->cuts[peak / 2];
     }
+    for (uint32_t peak = 0; pass->tile->peaks_by_cuts && peak < waiting->count; peak++)
+        pass->tile->peaks_by_cuts[halves[peak % 2].cuts[peak / 2]]++;
     waiting->count = 0;
 }
 

@@ -55,6 +55,10 @@ void decode_line(tile_pass *pass, int32_t time);
 #define measure_tile FOR_ISA(measure_tile)
 void measure_tile(tpcd_workspace *workspace, const tpcd_tile *tile);
 
+/* survey.c */
+#define survey_tile FOR_ISA(survey_tile)
+void survey_tile(tpcd_workspace *workspace, const tpcd_tile *tile, tpcd_survey *survey);
+
 /* peaks.c */
 #define cluster_tile FOR_ISA(cluster_tile)
 void cluster_tile(tpcd_workspace *workspace, const tpcd_tile *tile);
