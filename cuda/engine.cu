@@ -31,16 +31,16 @@ static void emit_frame(tpcd_engine *, tpcd_job *job)
     tpcd_dispatcher_emit(job, job->decompression->records[0]);
 }
 
-static tpcd_outcome allocate(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error)
+static tpcd_outcome allocate(void *driver, size_t size, void **memory, tpcd_error *error)
 {
-    if (!tpcd_cuda_ok(cudaSetDevice(dispatcher_of(engine)->device.index), "use the GPU", error))
+    if (!tpcd_cuda_ok(cudaSetDevice(((dispatcher *)driver)->device.index), "use the GPU", error))
         return TPCD_ENGINE_FAILED;
     return tpcd_cuda_allocate(size, true, memory, error);
 }
 
-static void release(tpcd_engine *engine, void *memory, size_t)
+static void release(void *driver, void *memory, size_t)
 {
-    tpcd_dispatcher_retire(dispatcher_of(engine), memory);
+    tpcd_dispatcher_retire((dispatcher *)driver, memory);
 }
 
 static tpcd_engine_counters counters(tpcd_engine *engine)
@@ -80,8 +80,7 @@ tpcd_engine *tpcd_cuda_engine_new(const tpcd_processor_options *options, tpcd_po
     engine->emit = emit;
     engine->emit_frame = emit_frame;
     engine->seeds_as_it_emits = true;
-    engine->allocate = allocate;
-    engine->release = release;
+    engine->outputs = tpcd_buffer_cache_of({allocate, release, self->driver});
     engine->counters = counters;
     engine->time_device = time_device;
     engine->destroy = destroy;

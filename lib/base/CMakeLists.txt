@@ -1,1 +1,1 @@
-target_sources(libtpcd PRIVATE array.c error.c pool.c thread.c)
+target_sources(libtpcd PRIVATE allocator.c array.c error.c pool.c thread.c)

@@ -120,6 +120,20 @@ void tpcd_pool_start(tpcd_pool *pool, tpcd_work *work)
     pthread_mutex_unlock(&pool->lock);
 }
 
+tpcd_work tpcd_work_on(tpcd_pool *pool, void *context, uint64_t rank)
+{
+    return (tpcd_work){.pool = pool, .context = context, .rank = rank};
+}
+
+void tpcd_work_start(tpcd_work *work, void (*run)(void *context, uint32_t index, uint32_t worker),
+                     uint32_t count, void (*finish)(void *context))
+{
+    work->run = run;
+    work->count = count;
+    work->finish = finish;
+    tpcd_pool_start(work->pool, work);
+}
+
 typedef struct {
     void (*run)(void *context, uint32_t index, uint32_t worker);
     void *context;

@@ -9,6 +9,7 @@ typedef struct tpcd_pool tpcd_pool;
 
 /* A loop to run on the pool. It lives in the caller's memory, so starting one cannot fail. */
 typedef struct tpcd_work {
+    tpcd_pool *pool; /* needed only by tpcd_work_start */
     /* Called once for each index below `count`, on any workers. `worker` is below the pool's size. */
     void (*run)(void *context, uint32_t index, uint32_t worker);
     /* Called on a worker after the last index has run. It may free this work or start it again. */
@@ -34,6 +35,11 @@ uint32_t tpcd_pool_size(const tpcd_pool *pool);
 
 /* Queues the work. May be called from any thread, a worker included. */
 void tpcd_pool_start(tpcd_pool *pool, tpcd_work *work);
+
+/* For a job that is a chain of loops, each started by the end of the one before: they share one work. */
+tpcd_work tpcd_work_on(tpcd_pool *pool, void *context, uint64_t rank);
+void tpcd_work_start(tpcd_work *work, void (*run)(void *context, uint32_t index, uint32_t worker),
+                     uint32_t count, void (*finish)(void *context));
 
 /* Runs a loop and waits for it. Not to be called from a worker. */
 void tpcd_pool_run(tpcd_pool *pool, void (*run)(void *context, uint32_t index, uint32_t worker),

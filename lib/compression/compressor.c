@@ -84,9 +84,7 @@ static void start_loop(compressor *self, uint32_t count, loop_body *body, next_s
 {
     self->body = body;
     self->after_loop = after;
-    self->work = (tpcd_work){
-        .run = run_body, .finish = finish_loop, .context = self, .count = count, .rank = self->job->rank};
-    tpcd_pool_start(self->job->pool, &self->work);
+    tpcd_work_start(&self->work, run_body, count, finish_loop);
 }
 
 /* Each worker counts by itself. NULL if memory ran out. */
@@ -247,6 +245,7 @@ bool tpcd_compression_start(tpcd_compression *compression)
     }
     self->job = compression;
     self->workers = workers;
+    self->work = tpcd_work_on(compression->pool, self, compression->rank);
     start_loop(self, 0, NULL, begin);
     return true;
 }

@@ -84,7 +84,7 @@ static bool make_room(tpcd_assembly *assembly)
 static void advance_and_unlock(tpcd_assembly *assembly)
 {
     tpcd_stage *stage = &assembly->stage;
-    tpcd_engine *engine = stage->cache->engine;
+    tpcd_engine *engine = stage->engine;
     while (assembly->placed < TPCD_SECTORS && assembly->states[assembly->placed] != TPCD_SECTOR_COMPUTING &&
            make_room(assembly)) {
         uint32_t sector = assembly->placed++;
@@ -117,7 +117,7 @@ static void on_step_ended(tpcd_job *job)
 void tpcd_assembly_start(tpcd_assembly *assembly)
 {
     tpcd_stage *stage = &assembly->stage;
-    tpcd_engine *engine = stage->cache->engine;
+    tpcd_engine *engine = stage->engine;
     assembly->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     resize(assembly, guess_bytes(assembly, 0));
 

@@ -8,9 +8,9 @@ enum {
     SMALL_BYTES = 1 << 20,
 };
 
-void tpcd_buffer_cache_init(tpcd_buffer_cache *cache, tpcd_engine *engine)
+tpcd_buffer_cache tpcd_buffer_cache_of(tpcd_allocator allocator)
 {
-    *cache = (tpcd_buffer_cache){.engine = engine, .lock = PTHREAD_MUTEX_INITIALIZER};
+    return (tpcd_buffer_cache){.allocator = allocator, .lock = PTHREAD_MUTEX_INITIALIZER};
 }
 
 void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache)
@@ -68,7 +68,7 @@ tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer
     }
     size_t capacity = size + size / HEADROOM_DIVISOR;
     void *bytes = NULL;
-    tpcd_outcome outcome = cache->engine->allocate(cache->engine, capacity, &bytes, error);
+    tpcd_outcome outcome = cache->allocator.allocate(cache->allocator.context, capacity, &bytes, error);
     if (outcome != TPCD_DONE) {
         free(fresh);
         return outcome;
@@ -97,8 +97,8 @@ void tpcd_buffer_discard(tpcd_buffer **buffer)
 {
     if (!*buffer)
         return;
-    tpcd_engine *engine = (*buffer)->cache->engine;
-    engine->release(engine, (*buffer)->bytes, (*buffer)->capacity);
+    const tpcd_allocator *allocator = &(*buffer)->cache->allocator;
+    allocator->release(allocator->context, (*buffer)->bytes, (*buffer)->capacity);
     free(*buffer);
     *buffer = NULL;
 }

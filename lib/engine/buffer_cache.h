@@ -1,12 +1,14 @@
-/* An engine's output buffers, kept for reuse: pinning memory, or touching it for the first time, costs about
+/* Large buffers, kept for reuse: pinning memory, or touching it for the first time, costs about
  * as much as filling it. Of buffers of about one size, there are never more than were once in use together.
  * Safe from any thread.
  */
 #pragma once
 
-#include "engine/engine.h"
+#include "base/allocator.h"
 
 #include <pthread.h>
+
+TPCD_BEGIN_C
 
 typedef struct tpcd_buffer {
     uint8_t *bytes;
@@ -16,14 +18,14 @@ typedef struct tpcd_buffer {
 } tpcd_buffer;
 
 typedef struct tpcd_buffer_cache {
-    tpcd_engine *engine;
+    tpcd_allocator allocator;
     pthread_mutex_t lock;
     tpcd_buffer *spare;
     bool is_closed;
 } tpcd_buffer_cache;
 
 /* A cache needs no clean-up but a last trim. */
-void tpcd_buffer_cache_init(tpcd_buffer_cache *cache, tpcd_engine *engine);
+tpcd_buffer_cache tpcd_buffer_cache_of(tpcd_allocator allocator);
 
 /* Frees the spare buffers. */
 void tpcd_buffer_cache_trim(tpcd_buffer_cache *cache);
@@ -37,5 +39,7 @@ tpcd_outcome tpcd_buffer_take(tpcd_buffer_cache *cache, size_t size, tpcd_buffer
 /* Keeps it for reuse. */
 void tpcd_buffer_give_back(tpcd_buffer **buffer);
 
-/* Returns it to the engine: for a buffer that a failed device might still write to. */
+/* Returns it to the allocator: for a buffer that a failed device might still write to. */
 void tpcd_buffer_discard(tpcd_buffer **buffer);
+
+TPCD_END_C

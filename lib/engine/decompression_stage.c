@@ -37,7 +37,7 @@ static void on_counted(tpcd_job *job)
     }
     place_sectors(self);
     job->step_ended = on_emitted;
-    self->stage.cache->engine->emit_frame(self->stage.cache->engine, job);
+    self->stage.engine->emit_frame(self->stage.engine, job);
 }
 
 void tpcd_decompression_stage_start(tpcd_decompression_stage *self)
@@ -49,7 +49,7 @@ void tpcd_decompression_stage_start(tpcd_decompression_stage *self)
                            .rank = stage->rank,
                            .step_ended = on_counted,
                            .owner = self};
-    if (stage->cache->engine->decompress(stage->cache->engine, &self->job))
+    if (stage->engine->decompress(stage->engine, &self->job))
         return;
     tpcd_stage_lack_memory(stage, "decompression");
     tpcd_stage_end(stage);

@@ -4,6 +4,7 @@
 
 #include "clustering/cluster.h"
 #include "compression/decompression.h"
+#include "engine/buffer_cache.h"
 #include "engine/processor.h"
 #include "frame/batch.h"
 
@@ -47,19 +48,17 @@ struct tpcd_engine {
 
     /* False if memory ran out before the job could start; then no step ends. */
     bool (*find_clusters)(tpcd_engine *engine, tpcd_job *job);
-    /* Writes the job's records, to memory from `allocate`, and frees them. With NULL it only frees them. */
+    /* Writes the job's records, to a buffer of `outputs`, and frees them. With NULL it only frees them. */
     void (*emit)(tpcd_engine *engine, tpcd_job *job, tpcd_cluster *records);
 
     /* The same two steps for a frame of compressed clusters. */
     bool (*decompress)(tpcd_engine *engine, tpcd_job *job);
     void (*emit_frame)(tpcd_engine *engine, tpcd_job *job);
-    /* Seeds clusters in the host's memory. The links go to memory from `allocate`. */
+    /* Seeds clusters in the host's memory. The links go to a buffer of `outputs`. */
     bool (*seed)(tpcd_engine *engine, tpcd_job *job);
     bool seeds_as_it_emits; /* it takes its own clusters where they lie */
 
-    /* Output memory, of the kind that the engine writes fastest. */
-    tpcd_outcome (*allocate)(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error);
-    void (*release)(tpcd_engine *engine, void *memory, size_t size);
+    tpcd_buffer_cache outputs; /* of the kind of memory that the engine writes fastest */
 
     /* For benchmarks, while no job is running. NULL in an engine on the host. */
     bool (*time_device)(tpcd_engine *engine, const tpcd_timing_order *order, tpcd_device_times *times,
@@ -69,10 +68,6 @@ struct tpcd_engine {
     tpcd_engine_counters (*counters)(tpcd_engine *engine); /* NULL if it has none */
     void (*destroy)(tpcd_engine *engine);                  /* after its last job has ended */
 };
-
-/* `allocate` and `release` for engines on the host. Pages that are never written cost nothing. */
-tpcd_outcome tpcd_host_allocate(tpcd_engine *engine, size_t size, void **memory, tpcd_error *error);
-void tpcd_host_release(tpcd_engine *engine, void *memory, size_t size);
 
 /* Ends the job's step with TPCD_OUT_OF_MEMORY. */
 void tpcd_job_end_out_of_memory(tpcd_job *job);

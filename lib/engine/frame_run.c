@@ -55,12 +55,7 @@ static bool needs_links(const frame_run *run)
 
 static void go_on(frame_run *run, void (*each_sector)(void *, uint32_t, uint32_t), void (*then)(void *))
 {
-    run->work = (tpcd_work){.run = each_sector,
-                            .finish = then,
-                            .context = run,
-                            .count = each_sector ? TPCD_SECTORS : 0,
-                            .rank = run->order.rank};
-    tpcd_pool_start(run->order.pool, &run->work);
+    tpcd_work_start(&run->work, each_sector, each_sector ? TPCD_SECTORS : 0, then);
 }
 
 static void end_run(frame_run *run, tpcd_outcome outcome)
@@ -178,7 +173,7 @@ static void close_stage(void *context)
         return;
     }
     run->order.engine =
-        run->order.find_substitute(run->order.context, stage->cache, stage->outcome, &stage->error);
+        run->order.find_substitute(run->order.context, stage->engine, stage->outcome, &stage->error);
     if (run->order.engine) {
         run->start_stage(run);
     } else {
@@ -195,10 +190,10 @@ static void leave_engine_thread(void *context)
 static void open_stage(frame_run *run, tpcd_stage *stage, void (*start)(frame_run *),
                        void (*after)(frame_run *))
 {
-    stage->cache = run->order.engine;
+    stage->engine = run->order.engine;
     stage->request = &run->order.request;
     stage->orbits = run->order.frame->identity.orbits;
-    stage->seeds = needs_links(run) && run->order.engine->engine->seeds_as_it_emits;
+    stage->seeds = needs_links(run) && run->order.engine->seeds_as_it_emits;
     stage->rank = run->order.rank;
     stage->done = leave_engine_thread;
     stage->context = run;
@@ -330,7 +325,7 @@ static void take_given_clusters(frame_run *run)
     bool copies = wants(run, TPCD_WANT_CLUSTERS);
     if (outcome == TPCD_DONE && copies) {
         size_t size = tpcd_lay_out_clusters(run->sectors, run->order.request.per_sector, run->record_offsets);
-        outcome = tpcd_buffer_take(run->order.host_engine, size, &run->store->clusters, error);
+        outcome = tpcd_buffer_take(&run->order.host_engine->outputs, size, &run->store->clusters, error);
     }
     if (outcome == TPCD_DONE)
         go_on(run, copies ? copy_given_sector : NULL, go_on_with_clusters);
@@ -373,6 +368,7 @@ bool tpcd_frame_run_start(const tpcd_run_order *order)
         return false;
     }
     run->order = *order;
+    run->work = tpcd_work_on(order->pool, run, order->rank);
     go_on(run, NULL, take_input);
     return true;
 }

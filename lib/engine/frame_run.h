@@ -2,18 +2,18 @@
  * the host, totals. */
 #pragma once
 
-#include "engine/buffer_cache.h"
+#include "engine/engine.h"
 
 typedef struct {
     tpcd_pool *pool;
     const tpcd_frame *frame;
     tpcd_request request;
     uint64_t rank; /* the run takes TPCD_SECTORS ranks from here */
-    tpcd_buffer_cache *engine;
-    tpcd_buffer_cache *host_engine; /* for output that no engine writes */
+    tpcd_engine *engine;
+    tpcd_engine *host_engine; /* for output that no engine writes */
     /* Asked when an engine could not do the frame: which is to do it again? NULL if none. */
-    tpcd_buffer_cache *(*find_substitute)(void *context, tpcd_buffer_cache *engine, tpcd_outcome outcome,
-                                          const tpcd_error *error);
+    tpcd_engine *(*find_substitute)(void *context, tpcd_engine *engine, tpcd_outcome outcome,
+                                    const tpcd_error *error);
     void (*done)(void *context, tpcd_result *result);
     void *context;
 } tpcd_run_order;

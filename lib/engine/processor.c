@@ -14,11 +14,11 @@
 struct tpcd_processor {
     tpcd_processor_options options;
     tpcd_pool *pool;
-    tpcd_buffer_cache host, device; /* each with its engine, if it has one */
+    tpcd_engine *host, *device; /* the second may be NULL */
 
     pthread_mutex_t lock;
     pthread_cond_t idle;
-    tpcd_buffer_cache *active;
+    tpcd_engine *active;
     uint64_t submitted, in_flight;
     uint64_t engine_failures, frames_rerun;
     bool is_serving, has_failed, has_lacked_memory;
@@ -52,12 +52,12 @@ __attribute__((format(printf, 3, 4))) static void notify(const tpcd_processor *p
     processor->options.notify(processor->options.notify_context, is_warning, message);
 }
 
-static tpcd_buffer_cache *find_substitute(void *context, tpcd_buffer_cache *engine, tpcd_outcome outcome,
-                                          const tpcd_error *error)
+static tpcd_engine *find_substitute(void *context, tpcd_engine *engine, tpcd_outcome outcome,
+                                    const tpcd_error *error)
 {
     tpcd_processor *processor = ((submission *)context)->processor;
     bool is_engines_fault = outcome == TPCD_ENGINE_FAILED || outcome == TPCD_OUT_OF_MEMORY;
-    if (engine != &processor->device || !is_engines_fault || !processor->is_serving)
+    if (engine != processor->device || !is_engines_fault || !processor->is_serving)
         return NULL;
     bool falls_back = processor->options.backend == TPCD_BACKEND_AUTO,
          has_failed = outcome == TPCD_ENGINE_FAILED;
@@ -69,18 +69,18 @@ static tpcd_buffer_cache *find_substitute(void *context, tpcd_buffer_cache *engi
     processor->engine_failures += has_failed && is_first;
     processor->frames_rerun += falls_back;
     if (has_failed && falls_back)
-        processor->active = &processor->host;
+        processor->active = processor->host;
     pthread_mutex_unlock(&processor->lock);
 
     if (has_failed)
-        tpcd_buffer_cache_close(engine);
+        tpcd_buffer_cache_close(&engine->outputs);
     if (is_first && has_failed)
         notify(processor, true, "the cuda engine failed: %s; %s", error->message,
                falls_back ? "the cpu engine takes its frames, and all later ones"
                           : "it takes no more frames");
     else if (is_first && falls_back)
         notify(processor, true, "%s; the cpu engine takes each frame that does not fit", error->message);
-    return falls_back ? &processor->host : NULL;
+    return falls_back ? processor->host : NULL;
 }
 
 static void count_in_flight(tpcd_processor *processor, int change)
@@ -109,7 +109,7 @@ bool tpcd_processor_submit(tpcd_processor *processor, const tpcd_frame *frame, c
     tpcd_run_order order = {.pool = processor->pool,
                             .frame = frame,
                             .request = *request,
-                            .host_engine = &processor->host,
+                            .host_engine = processor->host,
                             .find_substitute = find_substitute,
                             .done = deliver,
                             .context = self};
@@ -153,10 +153,10 @@ tpcd_result *tpcd_processor_run(tpcd_processor *processor, const tpcd_frame *fra
 static bool engines_agree(tpcd_processor *processor, const tpcd_frame *frame, const tpcd_request *request,
                           tpcd_error *difference)
 {
-    processor->active = &processor->host;
+    processor->active = processor->host;
     tpcd_result *expected = tpcd_processor_run(processor, frame, request);
     assert(!expected || expected->outcome != TPCD_BAD_INPUT);
-    processor->active = &processor->device;
+    processor->active = processor->device;
     tpcd_result *found = tpcd_processor_run(processor, frame, request);
     bool agree = tpcd_results_agree(expected, found, difference);
     tpcd_result_release(&expected);
@@ -176,18 +176,18 @@ static bool probe_device(tpcd_processor *processor, tpcd_error *error)
     tpcd_probe_clear(&probe);
     if (agree)
         return true;
-    processor->active = &processor->host;
-    return TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device.engine->description,
+    processor->active = processor->host;
+    return TPCD_FAIL(error, "%s failed its start-up test: %s", processor->device->description,
                      error->message);
 }
 
-static void close_engine(tpcd_buffer_cache *cache)
+static void close_engine(tpcd_engine **engine)
 {
-    if (!cache->engine)
+    if (!*engine)
         return;
-    tpcd_buffer_cache_trim(cache);
-    cache->engine->destroy(cache->engine);
-    cache->engine = NULL;
+    tpcd_buffer_cache_trim(&(*engine)->outputs);
+    (*engine)->destroy(*engine);
+    *engine = NULL;
 }
 
 static bool open_device(tpcd_processor *processor, tpcd_error *error)
@@ -195,8 +195,8 @@ static bool open_device(tpcd_processor *processor, tpcd_error *error)
     const tpcd_processor_options *options = &processor->options;
     if (!options->new_cuda_engine)
         return TPCD_FAIL(error, "this tpcd was built without CUDA");
-    tpcd_buffer_cache_init(&processor->device, options->new_cuda_engine(options, processor->pool, error));
-    if (!processor->device.engine)
+    processor->device = options->new_cuda_engine(options, processor->pool, error);
+    if (!processor->device)
         return false;
     if (probe_device(processor, error))
         return true;
@@ -210,9 +210,9 @@ static bool open_engines(tpcd_processor *processor, tpcd_error *error)
     tpcd_backend backend = processor->options.backend;
     tpcd_engine_factory *new_host_engine =
         backend == TPCD_BACKEND_REFERENCE ? tpcd_reference_engine_new : tpcd_cpu_engine_new;
-    tpcd_buffer_cache_init(&processor->host, new_host_engine(&processor->options, processor->pool, error));
-    processor->active = &processor->host;
-    if (!processor->host.engine)
+    processor->host = new_host_engine(&processor->options, processor->pool, error);
+    processor->active = processor->host;
+    if (!processor->host)
         return false;
 
     tpcd_error reason;
@@ -220,10 +220,10 @@ static bool open_engines(tpcd_processor *processor, tpcd_error *error)
         return TPCD_FAIL(error, "cannot use the cuda engine: %s", reason.message);
     if (backend == TPCD_BACKEND_AUTO && !open_device(processor, &reason))
         notify(processor, processor->engine_failures > 0, "using the cpu engine (%s), because %s",
-               processor->host.engine->description, reason.message);
+               processor->host->description, reason.message);
     else
-        notify(processor, false, "using the %s engine (%s)", processor->active->engine->name,
-               processor->active->engine->description);
+        notify(processor, false, "using the %s engine (%s)", processor->active->name,
+               processor->active->description);
     processor->is_serving = true;
     return true;
 }
@@ -263,12 +263,12 @@ void tpcd_processor_destroy(tpcd_processor **processor)
 
 tpcd_processor_status tpcd_processor_get_status(tpcd_processor *processor)
 {
-    tpcd_engine *device = processor->device.engine;
+    tpcd_engine *device = processor->device;
     tpcd_engine_counters counters =
         device && device->counters ? device->counters(device) : (tpcd_engine_counters){0};
     pthread_mutex_lock(&processor->lock);
-    tpcd_processor_status status = {.engine = processor->active->engine->name,
-                                    .description = processor->active->engine->description,
+    tpcd_processor_status status = {.engine = processor->active->name,
+                                    .description = processor->active->description,
                                     .threads = tpcd_pool_size(processor->pool),
                                     .engine_failures = processor->engine_failures,
                                     .frames_rerun = processor->frames_rerun,
@@ -287,19 +287,19 @@ bool tpcd_processor_time_device(tpcd_processor *processor, const tpcd_frame *fra
     bool ok;
     if (!result || result->outcome != TPCD_DONE)
         ok = TPCD_FAIL(error, "%s", result ? result->error.message : "out of memory");
-    else if (processor->active != &processor->device)
+    else if (processor->active != processor->device)
         ok = TPCD_FAIL(error, "the cuda engine is not in use");
     else
-        ok = tpcd_time_frame(&processor->device, frame, &request, result->clusters, times, error);
+        ok = tpcd_time_frame(processor->device, frame, &request, result->clusters, times, error);
     tpcd_result_release(&result);
     return ok;
 }
 
 void tpcd_processor_trim(tpcd_processor *processor)
 {
-    tpcd_buffer_cache_trim(&processor->host);
-    if (processor->host.engine->trim)
-        processor->host.engine->trim(processor->host.engine);
-    if (processor->device.engine)
-        tpcd_buffer_cache_trim(&processor->device);
+    tpcd_buffer_cache_trim(&processor->host->outputs);
+    if (processor->host->trim)
+        processor->host->trim(processor->host);
+    if (processor->device)
+        tpcd_buffer_cache_trim(&processor->device->outputs);
 }

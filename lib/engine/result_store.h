@@ -2,7 +2,9 @@
 #pragma once
 
 #include "engine/buffer_cache.h"
+#include "engine/result.h"
 #include "pages/trigger.h"
+#include "seeding/seeding.h"
 
 #include <stdatomic.h>
 

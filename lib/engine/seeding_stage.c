@@ -17,7 +17,7 @@ static void on_seeded(tpcd_job *job)
 void tpcd_seeding_stage_start(tpcd_seeding_stage *self, const tpcd_sector_clusters sectors[TPCD_SECTORS])
 {
     tpcd_stage *stage = &self->stage;
-    tpcd_engine *engine = stage->cache->engine;
+    tpcd_engine *engine = stage->engine;
     atomic_init(&self->unfinished, 1); /* for this function */
     bool has_room = tpcd_stage_plan_seedings(stage, sectors);
     for (uint32_t sector = 0; has_room && sector < TPCD_SECTORS; sector++) {

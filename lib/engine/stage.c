@@ -34,7 +34,8 @@ tpcd_buffer *tpcd_stage_take_buffer(tpcd_stage *stage, size_t size)
     tpcd_buffer *buffer = NULL;
     tpcd_error error;
     if (stage->outcome == TPCD_DONE)
-        tpcd_stage_fail(stage, tpcd_buffer_take(stage->cache, TPCD_MAX(size, 1), &buffer, &error), &error);
+        tpcd_stage_fail(stage, tpcd_buffer_take(&stage->engine->outputs, TPCD_MAX(size, 1), &buffer, &error),
+                        &error);
     return buffer;
 }
 

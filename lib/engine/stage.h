@@ -3,11 +3,11 @@
  */
 #pragma once
 
-#include "engine/buffer_cache.h"
+#include "engine/engine.h"
 
 typedef struct {
     /* Set by the caller, with the rest zero. */
-    tpcd_buffer_cache *cache; /* and with it, the engine */
+    tpcd_engine *engine;
     const tpcd_request *request;
     uint32_t orbits;
     bool seeds;

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    tpcd_buffer_cache *engine;
+    tpcd_engine *engine;
     const tpcd_request *request;
     tpcd_span clusters;
     tpcd_frame_index index;
@@ -26,7 +26,7 @@ static bool run_frame(void *context, double *seconds, tpcd_error *error)
 {
     timed_run *run = context;
     run->assembly = (tpcd_assembly){
-        .stage = {.cache = run->engine, .request = run->request, .done = note_end, .context = run},
+        .stage = {.engine = run->engine, .request = run->request, .done = note_end, .context = run},
         .index = &run->index};
     tpcd_stage *stage = &run->assembly.stage;
     double start = tpcd_seconds();
@@ -47,7 +47,7 @@ static bool run_frame(void *context, double *seconds, tpcd_error *error)
     return is_right || TPCD_FAIL(error, "a timed run gave other clusters than the first");
 }
 
-bool tpcd_time_frame(tpcd_buffer_cache *engine, const tpcd_frame *frame, const tpcd_request *request,
+bool tpcd_time_frame(tpcd_engine *engine, const tpcd_frame *frame, const tpcd_request *request,
                      tpcd_span clusters, tpcd_device_times *times, tpcd_error *error)
 {
     timed_run *run = calloc(1, sizeof *run);
@@ -60,7 +60,7 @@ bool tpcd_time_frame(tpcd_buffer_cache *engine, const tpcd_frame *frame, const t
     tpcd_timing_order order = {run->index.batches, &request->clustering, clusters, run_frame, run};
     bool ok = (tpcd_frame_index_build(&run->index, frame, &run->result.tally) ||
                TPCD_FAIL(error, "out of memory for the frame's index")) &&
-              engine->engine->time_device(engine->engine, &order, times, error);
+              engine->time_device(engine, &order, times, error);
     sem_destroy(&run->ended);
     tpcd_frame_index_clear(&run->index);
     free(run);

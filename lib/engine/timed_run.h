@@ -1,7 +1,7 @@
 #pragma once
 
-#include "engine/buffer_cache.h"
+#include "engine/engine.h"
 
 /* Has an idle engine time itself on a frame, whose whole-TPC clusters are known. */
-bool tpcd_time_frame(tpcd_buffer_cache *engine, const tpcd_frame *frame, const tpcd_request *request,
+bool tpcd_time_frame(tpcd_engine *engine, const tpcd_frame *frame, const tpcd_request *request,
                      tpcd_span clusters, tpcd_device_times *times, tpcd_error *error);

@@ -151,8 +151,7 @@ tpcd_engine *tpcd_reference_engine_new(const tpcd_processor_options *options, tp
                                           .decompress = decompress,
                                           .emit_frame = emit_frame,
                                           .seed = seed,
-                                          .allocate = tpcd_host_allocate,
-                                          .release = tpcd_host_release,
+                                          .outputs = tpcd_buffer_cache_of(tpcd_host_allocator),
                                           .destroy = destroy},
                                  .pool = pool};
     snprintf(engine->base.description, sizeof engine->base.description, "plain C, %u thread%s",

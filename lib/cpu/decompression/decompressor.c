@@ -5,9 +5,8 @@
 #include "engine/buffer_cache.h"
 
 #include <stdlib.h>
-#include <sys/mman.h>
 
-enum { ROWS_PER_TURN = 8, HUGE_PAGE_BYTES = 2 << 20 };
+enum { ROWS_PER_TURN = 8 };
 
 static_assert(TPCD_ALL_ROWS % ROWS_PER_TURN == 0, "every turn is whole");
 
@@ -15,7 +14,6 @@ struct tpcd_cpu_decompressor {
     tpcd_pool *pool;
     tpcd_track_follower *follow_tracks;
     tpcd_sort_room *rooms; /* one for each worker */
-    tpcd_engine allocator; /* only allocates and releases, for the cache */
     tpcd_buffer_cache scratch;
 };
 
@@ -28,15 +26,6 @@ typedef struct {
     tpcd_cluster *rows[TPCD_ALL_ROWS];
 } frame_job;
 
-/* Unlike an output buffer, scratch memory is always written to its end, so huge pages waste little. */
-static tpcd_outcome allocate_scratch(tpcd_engine *allocator, size_t size, void **memory, tpcd_error *error)
-{
-    tpcd_outcome outcome = tpcd_host_allocate(allocator, size, memory, error);
-    if (outcome == TPCD_DONE && size > HUGE_PAGE_BYTES)
-        madvise(*memory, size, MADV_HUGEPAGE);
-    return outcome;
-}
-
 tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
 {
     tpcd_cpu_decompressor *self = malloc(sizeof *self);
@@ -46,18 +35,16 @@ tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
         free(rooms);
         return NULL;
     }
-    *self =
-        (tpcd_cpu_decompressor){.pool = pool,
-                                .follow_tracks = tpcd_follow_tracks_portable,
-                                .rooms = rooms,
-                                .allocator = {.allocate = allocate_scratch, .release = tpcd_host_release}};
+    *self = (tpcd_cpu_decompressor){.pool = pool,
+                                    .follow_tracks = tpcd_follow_tracks_portable,
+                                    .rooms = rooms,
+                                    .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator)};
 #ifdef __x86_64__
     if (isa == TPCD_ISA_AVX2)
         self->follow_tracks = tpcd_follow_tracks_avx2;
 #else
     (void)isa;
 #endif
-    tpcd_buffer_cache_init(&self->scratch, &self->allocator);
     return self;
 }
 
@@ -74,14 +61,6 @@ void tpcd_cpu_decompressor_destroy(tpcd_cpu_decompressor **decompressor)
     free((*decompressor)->rooms);
     free(*decompressor);
     *decompressor = NULL;
-}
-
-static void start_loop(frame_job *self, void (*run)(void *, uint32_t, uint32_t), uint32_t count,
-                       void (*then)(void *))
-{
-    self->work =
-        (tpcd_work){.run = run, .finish = then, .context = self, .count = count, .rank = self->job->rank};
-    tpcd_pool_start(self->decompressor->pool, &self->work);
 }
 
 static bool take_scratch(frame_job *self, size_t size)
@@ -161,7 +140,7 @@ static void after_writing(void *context)
 {
     frame_job *self = context;
     tpcd_buffer_give_back(&self->scratch);
-    start_loop(self, sort_short_rows, TPCD_ALL_ROWS / ROWS_PER_TURN, sort_long_rows);
+    tpcd_work_start(&self->work, sort_short_rows, TPCD_ALL_ROWS / ROWS_PER_TURN, sort_long_rows);
 }
 
 static void write_part(void *context, uint32_t index, uint32_t worker)
@@ -176,13 +155,13 @@ void tpcd_cpu_decompressor_emit(tpcd_job *job)
     frame_job *self = job->state;
     tpcd_cluster *const *sectors = job->decompression->records;
     if (!sectors[0]) {
-        start_loop(self, NULL, 0, end_emit);
+        tpcd_work_start(&self->work, NULL, 0, end_emit);
         return;
     }
     for (uint32_t row = 0; row < TPCD_ALL_ROWS; row++)
         self->rows[row] =
             row % TPCD_ROWS == 0 ? sectors[row / TPCD_ROWS] : self->rows[row - 1] + row_length(self, row - 1);
-    start_loop(self, write_part, self->parts.count, after_writing);
+    tpcd_work_start(&self->work, write_part, self->parts.count, after_writing);
 }
 
 /* The first step, likewise: tracks are followed, and every part counts its clusters by row. */
@@ -204,7 +183,7 @@ static void after_decoding(void *context)
 {
     frame_job *self = context;
     tpcd_parts_carry_sums(&self->parts);
-    start_loop(self, count_part, self->parts.count, end_counting);
+    tpcd_work_start(&self->work, count_part, self->parts.count, end_counting);
 }
 
 static void decode_part(void *context, uint32_t index, uint32_t worker)
@@ -223,7 +202,7 @@ static void plan(void *context)
         return;
     }
     self->parts.positions = self->scratch ? (tpcd_position *)self->scratch->bytes : NULL;
-    start_loop(self, decode_part, self->parts.count, after_decoding);
+    tpcd_work_start(&self->work, decode_part, self->parts.count, after_decoding);
 }
 
 bool tpcd_cpu_decompressor_start(tpcd_cpu_decompressor *decompressor, tpcd_job *job)
@@ -234,8 +213,9 @@ bool tpcd_cpu_decompressor_start(tpcd_cpu_decompressor *decompressor, tpcd_job *
     job->state = self;
     self->decompressor = decompressor;
     self->job = job;
+    self->work = tpcd_work_on(decompressor->pool, self, job->rank);
     self->parts.decompression = job->decompression;
     self->parts.follow_tracks = decompressor->follow_tracks;
-    start_loop(self, NULL, 0, plan);
+    tpcd_work_start(&self->work, NULL, 0, plan);
     return true;
 }

@@ -32,9 +32,7 @@ typedef struct {
 
 static void for_each_slice(long_sort *self, void (*run)(void *, uint32_t, uint32_t), void (*then)(void *))
 {
-    self->work = (tpcd_work){
-        .run = run, .finish = then, .context = self, .count = self->slice_count, .rank = self->order.rank};
-    tpcd_pool_start(self->order.pool, &self->work);
+    tpcd_work_start(&self->work, run, self->slice_count, then);
 }
 
 static void free_sort(long_sort *self)
@@ -186,6 +184,7 @@ bool tpcd_sort_long_rows(const tpcd_long_sort_order *order, const tpcd_long_row 
     if (!self)
         return false;
     self->order = *order;
+    self->work = tpcd_work_on(order->pool, self, order->rank);
     self->piles = calloc(most_piles, sizeof *self->piles);
     self->next_piles = calloc(most_piles, sizeof *self->next_piles);
     self->slices = calloc(clusters / SLICE_CLUSTERS + most_piles, sizeof *self->slices);

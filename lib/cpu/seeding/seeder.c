@@ -14,7 +14,6 @@ enum {
 struct tpcd_cpu_seeder {
     tpcd_pool *pool;
     const tpcd_seed_kernels *kernels;
-    tpcd_engine host; /* only as the cache's source of memory */
     tpcd_buffer_cache scratch;
 };
 
@@ -34,15 +33,6 @@ typedef struct {
     _Atomic uint64_t pairs;
     uint32_t row_starts[LINKED_ROWS];
 } seeding_job;
-
-static void start_loop(seeding_job *self, void (*run)(void *, uint32_t, uint32_t), uint32_t count,
-                       void (*finish)(void *))
-{
-    self->work.run = run;
-    self->work.finish = finish;
-    self->work.count = count;
-    tpcd_pool_start(self->seeder->pool, &self->work);
-}
 
 static void end_job(seeding_job *self)
 {
@@ -94,7 +84,8 @@ static void find_row_starts(void *context, uint32_t row, uint32_t worker)
 
 static void after_linking(void *context)
 {
-    start_loop(context, find_row_starts, LINKED_ROWS, list_starts);
+    seeding_job *self = context;
+    tpcd_work_start(&self->work, find_row_starts, LINKED_ROWS, list_starts);
 }
 
 static void link_row(void *context, uint32_t row, uint32_t worker)
@@ -105,7 +96,8 @@ static void link_row(void *context, uint32_t row, uint32_t worker)
 
 static void after_proposing(void *context)
 {
-    start_loop(context, link_row, LINKED_ROWS, after_linking);
+    seeding_job *self = context;
+    tpcd_work_start(&self->work, link_row, LINKED_ROWS, after_linking);
 }
 
 static void propose(void *context, uint32_t index, uint32_t worker)
@@ -122,7 +114,7 @@ static void after_ranking(void *context)
     if (self->out_of_memory)
         end_job(self);
     else
-        start_loop(self, propose, self->first_slice[TPCD_ROWS], after_proposing);
+        tpcd_work_start(&self->work, propose, self->first_slice[TPCD_ROWS], after_proposing);
 }
 
 static void rank_row(void *context, uint32_t index, uint32_t worker)
@@ -141,7 +133,7 @@ static void after_counting(void *context)
     job->seedings->pairs = self->pairs;
     job->outcome = tpcd_check_pairs(job->seedings, &job->error);
     if (job->outcome == TPCD_DONE)
-        start_loop(self, rank_row, TPCD_ROWS, after_ranking);
+        tpcd_work_start(&self->work, rank_row, TPCD_ROWS, after_ranking);
     else
         end_job(self);
 }
@@ -160,7 +152,7 @@ static void after_binning(void *context)
     if (self->out_of_memory)
         end_job(self);
     else
-        start_loop(self, count_pairs, self->first_slice[TPCD_ROWS], after_counting);
+        tpcd_work_start(&self->work, count_pairs, self->first_slice[TPCD_ROWS], after_counting);
 }
 
 static void take_scratch(seeding_job *self)
@@ -239,10 +231,10 @@ bool tpcd_cpu_seeder_start(tpcd_cpu_seeder *seeder, tpcd_job *job)
         return false;
     self->seeder = seeder;
     self->job = job;
-    self->work = (tpcd_work){.context = self, .rank = job->rank};
+    self->work = tpcd_work_on(seeder->pool, self, job->rank);
     pthread_mutex_init(&self->scratch_lock, NULL);
     plan_rows(self, job->seedings);
-    start_loop(self, bin_row, TPCD_ROWS, after_binning);
+    tpcd_work_start(&self->work, bin_row, TPCD_ROWS, after_binning);
     return true;
 }
 
@@ -253,14 +245,13 @@ tpcd_cpu_seeder *tpcd_cpu_seeder_new(tpcd_pool *pool, tpcd_isa isa)
         return NULL;
     *self = (tpcd_cpu_seeder){.pool = pool,
                               .kernels = &tpcd_seed_kernels_portable,
-                              .host = {.allocate = tpcd_host_allocate, .release = tpcd_host_release}};
+                              .scratch = tpcd_buffer_cache_of(tpcd_host_allocator)};
 #ifdef __x86_64__
     if (isa == TPCD_ISA_AVX2)
         self->kernels = &tpcd_seed_kernels_avx2;
 #else
     (void)isa;
 #endif
-    tpcd_buffer_cache_init(&self->scratch, &self->host);
     return self;
 }
 
