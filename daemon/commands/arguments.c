@@ -1,19 +1,23 @@
 #include "commands/arguments.h"
 
 #include "settings/nearest.h"
+#include "settings/o2_keys.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>
 
 enum { HELP_COLUMN = 24, HELP_WIDTH = 100 };
 
-typedef enum { CONFIG, SET, BACKEND, THREADS, JSON, QUIET, HELP, VERSION } common_option;
+typedef enum { CONFIG, SET, O2_KEYS, BACKEND, THREADS, JSON, QUIET, HELP, VERSION } common_option;
 
 /* Only whether each takes a value is read from its type. */
 const field common_options[] = {
     [CONFIG] = {"config", .type = FIELD_PATH, .letter = 'c', .help = "Read settings from a YAML file."},
     [SET] = {"set", .type = FIELD_PATH,
              .help = "KEY=VALUE; wins over the file. `tpcd config` lists the keys."},
+    [O2_KEYS] =
+        {"configKeyValues", .type = FIELD_PATH,
+         .help = "O2's 'KEY=VALUE;...', like --set. Keys that do not concern tpcd are noted and ignored."},
     [BACKEND] = {"backend", .type = FIELD_PATH, .help = "Sets engine.backend: auto, cpu, cuda or reference."},
     [THREADS] = {"threads", .type = FIELD_PATH, .help = "Sets engine.threads."},
     [JSON] = {"json", .type = FIELD_SWITCH, .help = "Print one JSON object on standard output."},
@@ -41,6 +45,17 @@ static const field *find_in(const field *table, const char *name, char letter, n
     return NULL;
 }
 
+static bool refuse_option(const command *chosen, const char *word, const nearest_name *search,
+                          tpcd_error *error)
+{
+    const field *setting = settings_find_by_last_word(search->typed);
+    tpcd_error_set(error, "%s has no option %.120s", chosen->name, word);
+    if (setting)
+        return TPCD_FAIL(error, "%s; use --set %s=VALUE", error->message, setting->name);
+    return search->best ? TPCD_FAIL(error, "%s; the nearest is --%s", error->message, search->best)
+                        : TPCD_FAIL(error, "%s; `tpcd help %s` lists them", error->message, chosen->name);
+}
+
 /* Reads "--name", "--name=value", "-n" or "-nvalue", and perhaps the word after it. */
 static bool read_option(const command *chosen, char **words, size_t count, size_t *at, argument *read,
                         tpcd_error *error)
@@ -57,14 +72,17 @@ static bool read_option(const command *chosen, char **words, size_t count, size_
     if (read->is_common)
         read->option = find_in(common_options, name, letter, &search);
     if (!read->option)
-        return TPCD_FAIL(error, "%s has no option %s; the nearest is --%s", chosen->name, word, search.best);
+        return refuse_option(chosen, word, &search, error);
+    if (letter && names_match(read->option->name, name)) /* or "-output" would name the file "utput" */
+        return TPCD_FAIL(error, "%s lacks a dash; write --%s", word, read->option->name);
 
     if (read->option->type == FIELD_SWITCH) {
         read->value = "true";
-        return !*rest || TPCD_FAIL(error, "%s: --%s takes no value", word, read->option->name);
+        return !*rest || TPCD_FAIL(error, "%.120s: --%s takes no value; give it alone, or leave it out", word,
+                                   read->option->name);
     }
-    if (!*rest && *at + 1 == count)
-        return TPCD_FAIL(error, "%s needs a value", word);
+    if (!*rest && (*at + 1 == count || strncmp(words[*at + 1], "--", 2) == 0))
+        return TPCD_FAIL(error, "%s needs a value after it; see `tpcd help %s`", word, chosen->name);
     read->value = *rest ? rest + (*rest == '=') : words[++*at];
     return true;
 }
@@ -102,6 +120,8 @@ static bool assign(settings *target, const char *assignment, tpcd_error *error)
     const char *equals = strchr(assignment, '=');
     if (!equals)
         return TPCD_FAIL(error, "--set takes KEY=VALUE, not '%s'", assignment);
+    if (strchr(equals, ';') && strchr(strchr(equals, ';'), '=') && strncmp(assignment, "GPU_", 4) == 0)
+        return TPCD_FAIL(error, "--set takes one KEY=VALUE; give O2's whole string to --configKeyValues");
     char key[128];
     snprintf(key, sizeof key, "%.*s", (int)(equals - assignment), assignment);
     return settings_set(target, key, equals + 1, error) || TPCD_FAIL(error, "--set: %s", error->message);
@@ -116,10 +136,15 @@ static bool apply(const argument *given, invocation *call, void *options)
     switch (given->option - common_options) {
     case SET:
         return assign(&call->settings, given->value, error);
+    case O2_KEYS:
+        return settings_set_o2_keys(&call->settings, given->value, &call->ignored_keys, error) ||
+               TPCD_FAIL(error, "--configKeyValues: %s", error->message);
     case BACKEND:
-        return settings_set(&call->settings, "engine.backend", given->value, error);
+        return settings_set(&call->settings, "engine.backend", given->value, error) ||
+               TPCD_FAIL(error, "--backend: %s", error->message);
     case THREADS:
-        return settings_set(&call->settings, "engine.threads", given->value, error);
+        return settings_set(&call->settings, "engine.threads", given->value, error) ||
+               TPCD_FAIL(error, "--threads: %s", error->message);
     default:
         return true;
     }
@@ -155,7 +180,7 @@ static bool check_operands(const command *chosen, const arguments *found, invoca
     const char *problem = NULL;
     const field *output = find_in(chosen->options, "output", '\0', &(nearest_name){.typed = ""});
     if (output && !is_given(found, output))
-        problem = "no output is named";
+        problem = "no output is named with -o";
     if (chosen->takes_inputs && call->input_count == 0)
         problem = "no input is named";
     if (!chosen->takes_inputs && call->input_count > 0)

@@ -14,6 +14,7 @@ typedef struct {
     size_t word_count;
     bool has_piped_settings;
     const char *empty_settings; /* a settings file without a byte, or NULL */
+    text ignored_keys;          /* of --configKeyValues */
     const void *options;        /* the command's own */
     bool wants_json, is_quiet;
 

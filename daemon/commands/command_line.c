@@ -53,7 +53,7 @@ static void print_overview(FILE *out)
           out);
     for (const command *const *entry = commands; *entry; entry++)
         fprintf(out, "  %-10s %s\n", (*entry)->name, (*entry)->summary);
-    fputs("\n`tpcd COMMAND --help` says more.\n", out);
+    fputs("\n`tpcd help COMMAND` says more.\n", out);
 }
 
 static exit_status print_version(void)
@@ -76,6 +76,8 @@ static exit_status execute(const command *chosen, char **words, size_t count, in
         break;
     }
     log_set_least_level(TPCD_MAX(call->settings.log_level, call->is_quiet ? LOG_WARNING : LOG_DEBUG));
+    if (call->ignored_keys.length > 0)
+        log_info("--configKeyValues: ignored, as they do not concern tpcd: %s", call->ignored_keys.chars);
     output_files_guard();
     call->options = options;
     exit_status status =
@@ -103,30 +105,57 @@ static exit_status run_command(const command *chosen, char **words, size_t count
     return status;
 }
 
+static const command *find_command(const char *name)
+{
+    nearest_name search = {.typed = name};
+    for (const command *const *entry = commands; *entry; entry++) {
+        if (strcmp((*entry)->name, name) == 0)
+            return *entry;
+        if (name[0] != '-')
+            nearest_consider(&search, (*entry)->name, (*entry)->name);
+    }
+    nearest_consider(&search, "help", "help");
+    nearest_consider(&search, "version", "--version");
+    tpcd_error error;
+    tpcd_error_set(&error, "unknown command '%.120s'", name);
+    if (name[0] == '-' && !search.best)
+        tpcd_error_set(&error, "the command comes before the options, as in `tpcd serve %.120s ...`", name);
+    else
+        nearest_advise(&search, "`tpcd help` lists the commands", &error);
+    log_error("%s", error.message);
+    return NULL;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
+/* `topic` is a command's name, or NULL. */
+static exit_status print_help(const char *topic)
+{
+    if (!topic || asks_for_help(topic)) {
+        print_overview(stdout);
+        return EXIT_DONE;
+    }
+    const command *chosen = find_command(topic);
+    if (chosen)
+        arguments_print_help(chosen);
+    return chosen ? EXIT_DONE : EXIT_USAGE;
+}
+
 static exit_status dispatch(int argc, char **argv)
 {
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;
     }
-    const char *name = argv[1];
-    if (strcmp(name, "--version") == 0)
+    if (strcmp(argv[1], "--version") == 0)
         return print_version();
-    if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0) {
-        print_overview(stdout);
-        return EXIT_DONE;
-    }
-    nearest_name search = {.typed = name};
-    for (const command *const *entry = commands; *entry; entry++) {
-        if (strcmp((*entry)->name, name) == 0)
-            return run_command(*entry, argv + 2, (size_t)argc - 2);
-        nearest_consider(&search, (*entry)->name, (*entry)->name);
-    }
-    if (name[0] == '-')
-        log_error("the command comes before the options, as in `tpcd serve %s ...`", name);
-    else
-        log_error("unknown command '%s'; the nearest is '%s'", name, search.best);
-    return EXIT_USAGE;
+    if (asks_for_help(argv[1]))
+        return print_help(argv[2]);
+    const command *chosen = find_command(argv[1]);
+    return chosen ? run_command(chosen, argv + 2, (size_t)argc - 2) : EXIT_USAGE;
 }
 
 int run_command_line(int argc, char **argv)

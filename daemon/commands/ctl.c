@@ -212,8 +212,8 @@ static const verb *find_verb(invocation *call)
                        entry->operand ? entry->operand : "");
         return NULL;
     }
-    tpcd_error_set(&call->error, "ctl has no command '%s'; the nearest is '%s'", call->inputs[0],
-                   search.best);
+    tpcd_error_set(&call->error, "ctl has no command '%.120s'", call->inputs[0]);
+    nearest_advise(&search, "`tpcd help ctl` lists them", &call->error);
     return NULL;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 void text_add(text *self, const char *format, ...)
 {
@@ -68,6 +69,14 @@ void text_make_plain(char *chars)
             *chars++ = '?';
         chars += length;
     }
+}
+
+char *text_trim(char *chars, const char *unwanted)
+{
+    chars += strspn(chars, unwanted);
+    for (char *end = chars + strlen(chars); end > chars && strchr(unwanted, end[-1]);)
+        *--end = '\0';
+    return chars;
 }
 
 const char *plural(uint64_t count)

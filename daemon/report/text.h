@@ -23,5 +23,8 @@ void text_add_stream(text *self, uint32_t stream);
 /* Leaves one line of valid UTF-8 that cannot steer a terminal. Each byte that is in the way becomes '?'. */
 void text_make_plain(char *chars);
 
+/* Cuts the unwanted characters off both ends, in place. */
+char *text_trim(char *chars, const char *unwanted);
+
 /* For "%u frame%s". */
 const char *plural(uint64_t count);

@@ -62,10 +62,16 @@ static bool parse_in_range(const field *self, const char *word, const unit *unit
     return quantity_parse(word, units, value) && *value >= self->least && *value <= self->most;
 }
 
+static bool parse_integer(const field *self, const char *word, double *value)
+{
+    return parse_in_range(self, word, NULL, value) && *value == floor(*value) &&
+           !quantity_may_have_thousands(word, '.');
+}
+
 static bool parse_whole(const field *self, const char *word, uint32_t *number)
 {
     double value;
-    if (!parse_in_range(self, word, NULL, &value) || value != floor(value))
+    if (!parse_integer(self, word, &value))
         return false;
     *number = (uint32_t)value;
     return self->step == 0 || *number % self->step == 0;
@@ -125,7 +131,7 @@ static bool parse_item(const field *self, char *word, any_value *value)
     case FIELD_NUMBER:
         return parse_whole(self, word, &value->number);
     case FIELD_INTEGER:
-        valid = parse_in_range(self, word, NULL, &real) && real == floor(real);
+        valid = parse_integer(self, word, &real);
         value->integer = valid ? (int32_t)real : 0;
         return valid;
     case FIELD_OPTIONAL:
@@ -164,14 +170,6 @@ static bool parse_item(const field *self, char *word, any_value *value)
     return false;
 }
 
-static char *trim(char *word, const char *unwanted)
-{
-    word += strspn(word, unwanted);
-    for (char *end = word + strlen(word); end > word && strchr(unwanted, end[-1]);)
-        *--end = '\0';
-    return word;
-}
-
 static void make_unset(const field *self, any_value *value)
 {
     memset(value, 0, sizeof *value);
@@ -181,24 +179,70 @@ static void make_unset(const field *self, any_value *value)
         value->real = (float)self->unset_number;
 }
 
-static bool parse_value(const field *self, char *words, any_value *value)
+static bool takes_decimals(const field *self)
+{
+    return self->type == FIELD_REAL || self->type == FIELD_BYTES || self->type == FIELD_SECONDS;
+}
+
+/* After a failure, `*item` is the part of the words that is to blame. */
+static bool parse_value(const field *self, char *words, any_value *value, char **item)
 {
     if (self->type != FIELD_PATH)
-        words = trim(words, " \t\r\n");
+        words = text_trim(words, " \t\r\n");
     if (self->unset && names_match(self->unset, words)) {
         make_unset(self, value);
         return true;
     }
+    if (takes_decimals(self))
+        quantity_mend_decimal_comma(words);
+    *item = words;
     if (!field_is_list(self))
         return parse_item(self, words, value);
     if (*words == '[' && words[strlen(words) - 1] == ']') {
         words[strlen(words) - 1] = '\0';
         words++;
     }
-    while (words)
-        if (!parse_item(self, trim(strsep(&words, ","), " \t\r\n\"'"), value))
+    while (words) {
+        *item = text_trim(strsep(&words, ","), " \t\r\n\"'");
+        if (!parse_item(self, *item, value))
             return false;
+    }
     return true;
+}
+
+static const char *nearest_word(const field *self, const char *item)
+{
+    nearest_name search = {.typed = item};
+    for (const choice *entry = self->type == FIELD_SWITCH ? switch_words : self->choices;
+         entry && entry->name; entry++)
+        nearest_consider(&search, entry->name, entry->name);
+    if (self->unset)
+        nearest_consider(&search, self->unset, self->unset);
+    return search.best;
+}
+
+static void add_units(const unit *units, text *out)
+{
+    for (const unit *each = units; each->name; each++)
+        text_add(out, "%s%s", each == units ? "; the units are " : ", ", each->name);
+}
+
+/* What is likely to be wrong with an item, if more can be said than what the field takes. */
+static void add_cause(const field *self, const char *item, text *out)
+{
+    const char *meant = nearest_word(self, item);
+    const unit *units = self->type == FIELD_BYTES     ? byte_units
+                        : self->type == FIELD_SECONDS ? time_units
+                                                      : NULL;
+    double number;
+    if (meant)
+        text_add(out, "; the nearest is '%s'", meant);
+    else if (quantity_may_have_thousands(item, ',') ||
+             (!takes_decimals(self) && !strchr(item, ':') && quantity_may_have_thousands(item, '.')))
+        text_add(out, "; write thousands without a separator%s",
+                 takes_decimals(self) ? ", and decimals with a point" : "");
+    else if (units && !quantity_parse(item, units, &number))
+        add_units(units, out);
 }
 
 bool field_is_list(const field *self)
@@ -214,15 +258,18 @@ bool field_parse(const field *self, void *owner, const char *value, tpcd_error *
         return TPCD_FAIL(error, "out of memory");
     any_value parsed;
     memset(&parsed, 0, sizeof parsed);
-    bool valid = parse_value(self, words, &parsed);
-    free(words);
+    char *item = words;
+    bool valid = parse_value(self, words, &parsed, &item);
     if (valid) {
         memcpy((char *)owner + self->offset, &parsed, value_sizes[self->type]);
-        return true;
+    } else {
+        text accepted = {0};
+        field_describe(self, &accepted);
+        add_cause(self, item, &accepted);
+        tpcd_error_set(error, "'%.120s' is not valid; it takes %s", value, accepted.chars);
     }
-    text accepted = {0};
-    field_describe(self, &accepted);
-    return TPCD_FAIL(error, "'%.120s' is not valid; it takes %s", value, accepted.chars);
+    free(words);
+    return valid;
 }
 
 void fields_initialise(const field *table, void *owner)
@@ -368,7 +415,7 @@ json_t *field_to_json(const field *self, const void *owner)
         return json_of_text(words.chars);
     json_t *list = json_array();
     for (char *rest = words.chars; rest;)
-        json_array_append_new(list, json_of_text(trim(strsep(&rest, ","), " ")));
+        json_array_append_new(list, json_of_text(text_trim(strsep(&rest, ","), " ")));
     return list;
 }
 

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-enum { LONGEST_NAME = 95 };
+enum { LONGEST_NAME = 95, MOST_SLIPS = 3, SHORTEST_BEGINNING = 4, BEGINNING_DISTANCE = 2 };
 
 static int fold(char letter)
 {
@@ -57,12 +57,37 @@ static size_t edit_distance(const folded_name *a, const folded_name *b, size_t l
     return costs[a->length % 3][b->length];
 }
 
+/* As "clus" is of "cluster", and that of "clusterize". */
+static bool is_beginning(const folded_name *a, const folded_name *b)
+{
+    size_t shorter = TPCD_MIN(a->length, b->length);
+    return shorter >= SHORTEST_BEGINNING && memcmp(a->letters, b->letters, shorter) == 0;
+}
+
 void nearest_consider(nearest_name *search, const char *spelling, const char *name)
 {
     const folded_name typed = folded(search->typed), known = folded(spelling);
-    size_t distance = edit_distance(&typed, &known, search->best ? search->distance : SIZE_MAX);
+    /* With more than two letters in five wrong, it is another word. */
+    size_t too_far = TPCD_MIN(MOST_SLIPS, TPCD_MAX(typed.length, known.length) * 2 / 5) + 1;
+    size_t distance = edit_distance(&typed, &known, too_far);
+    if (is_beginning(&typed, &known))
+        distance = TPCD_MIN(distance, BEGINNING_DISTANCE);
+    else if (distance >= too_far)
+        return;
     if (!search->best || distance < search->distance) {
         search->best = name;
         search->distance = distance;
     }
+}
+
+bool nearest_advise(const nearest_name *search, const char *otherwise, tpcd_error *error)
+{
+    return search->best ? TPCD_FAIL(error, "%s; the nearest is '%s'", error->message, search->best)
+                        : TPCD_FAIL(error, "%s; %s", error->message, otherwise);
+}
+
+const char *last_word(const char *key)
+{
+    const char *dot = strrchr(key, '.');
+    return dot ? dot + 1 : key;
 }

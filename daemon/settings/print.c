@@ -28,6 +28,11 @@ static const char manual_introduction[] =
     "`s`, "
     "`min`\n"
     "  or `h`. A bare number is in bytes or seconds.\n"
+    "- A decimal comma is read as a point. `1,500`, and `400.000` for a whole number, could be either and "
+    "are refused.\n"
+    "- A file is UTF-8 or UTF-16, with any line ends. In UTF-8, a no-break space is a space, and tabs may "
+    "indent\n"
+    "  if no line is indented with spaces.\n"
     "- After `--set`, the items of a list are separated by commas.\n"
     "- A relative path in a file starts from that file's folder.\n"
     "- A setting given twice in a file is an error, as are YAML aliases and a second document.\n"
@@ -61,14 +66,15 @@ static size_t read_code_point(const uint8_t *bytes, uint32_t *code)
     return length;
 }
 
-/* JSON is also YAML, but for the characters that only YAML forbids or takes as the end of a line. */
+/* JSON is also YAML, but for the characters that only YAML forbids or takes as the end of a line, and the
+ * no-break space, which would be read back as a plain one. */
 static void print_json_as_yaml(const json_t *value, FILE *out)
 {
     char *json = json_dumps(value, JSON_ENCODE_ANY);
     for (const char *at = json; at && *at;) {
         uint32_t code;
         size_t length = read_code_point((const uint8_t *)at, &code);
-        if ((code >= 0x7F && code < 0xA0) || code == 0x2028 || code == 0x2029 || code == 0xFFFE ||
+        if ((code >= 0x7F && code <= 0xA0) || code == 0x2028 || code == 0x2029 || code == 0xFFFE ||
             code == 0xFFFF)
             fprintf(out, "\\u%04X", code);
         else

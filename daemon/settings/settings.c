@@ -3,6 +3,7 @@
 #include "settings/nearest.h"
 
 #include <string.h>
+#include <strings.h>
 
 void settings_initialise(settings *self)
 {
@@ -10,25 +11,33 @@ void settings_initialise(settings *self)
     fields_initialise(settings_table, self);
 }
 
-static const char *last_word(const char *key)
+bool settings_has_heading(const char *heading)
 {
-    const char *dot = strrchr(key, '.');
-    return dot ? dot + 1 : key;
+    size_t length = strlen(heading);
+    for (const field *entry = settings_table; entry->name; entry++)
+        if (strncasecmp(entry->name, heading, length) == 0 && entry->name[length] == '.')
+            return true;
+    return false;
+}
+
+static void consider_key(nearest_name *whole, nearest_name *word, const char *key)
+{
+    nearest_consider(whole, key, key);
+    nearest_consider(word, last_word(key), key);
 }
 
 /* The right word under the wrong heading, or under none, is nearer than a wrong word. */
-static const char *nearest_key(const char *key)
+static nearest_name nearest_key(const char *key)
 {
     nearest_name whole = {.typed = key}, word = {.typed = last_word(key)};
     for (const field *entry = settings_table; entry->name; entry++) {
-        nearest_consider(&whole, entry->name, entry->name);
-        nearest_consider(&word, last_word(entry->name), entry->name);
-        if (entry->o2_name) {
-            nearest_consider(&whole, entry->o2_name, entry->o2_name);
-            nearest_consider(&word, last_word(entry->o2_name), entry->o2_name);
-        }
+        consider_key(&whole, &word, entry->name);
+        if (entry->o2_name)
+            consider_key(&whole, &word, entry->o2_name);
     }
-    return word.distance <= 2 && word.distance + 2 < whole.distance ? word.best : whole.best;
+    /* A long heading alone must not make two short words look alike. */
+    bool whole_is_near = whole.best && whole.distance <= 2;
+    return whole_is_near ? whole : word;
 }
 
 static bool is_o2_name(const field *entry, const char *key)
@@ -42,7 +51,17 @@ const field *settings_find(const char *key, tpcd_error *error)
     for (const field *entry = settings_table; entry->name; entry++)
         if (names_match(entry->name, key) || is_o2_name(entry, key))
             return entry;
-    tpcd_error_set(error, "unknown setting '%.120s'; the nearest is '%s'", key, nearest_key(key));
+    const nearest_name nearest = nearest_key(key);
+    tpcd_error_set(error, "unknown setting '%.120s'", key);
+    nearest_advise(&nearest, "`tpcd config` lists the settings", error);
+    return NULL;
+}
+
+const field *settings_find_by_last_word(const char *word)
+{
+    for (const field *entry = settings_table; entry->name; entry++)
+        if (names_match(entry->name, word) || names_match(last_word(entry->name), word))
+            return entry;
     return NULL;
 }
 
@@ -62,7 +81,7 @@ static bool check_distinct(const char *key, const address_list *list, tpcd_error
     for (uint32_t i = 0; i < list->count; i++)
         for (uint32_t j = 0; j < i; j++)
             if (strcmp(list->at[i], list->at[j]) == 0 && !strstr(list->at[i], ":*"))
-                return TPCD_FAIL(error, "%s has %s twice", key, list->at[i]);
+                return TPCD_FAIL(error, "%s has %s twice; remove one", key, list->at[i]);
     return true;
 }
 

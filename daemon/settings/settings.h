@@ -60,8 +60,14 @@ extern const field settings_table[];
 
 void settings_initialise(settings *self);
 
+/* Such as "frame". */
+bool settings_has_heading(const char *heading);
+
 /* By its own name or O2's. The message for an unknown key names the nearest. */
 const field *settings_find(const char *key, tpcd_error *error);
+
+/* The first whose own name is this one, or ends in it after a dot. NULL if there is none. */
+const field *settings_find_by_last_word(const char *word);
 
 bool settings_set(settings *self, const char *key, const char *value, tpcd_error *error);
 

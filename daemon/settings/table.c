@@ -119,7 +119,8 @@ const field settings_table[] = {
     {"engine.device_timeout", AT(engine.device_timeout), FIELD_SECONDS, RANGE(1e-3, 3600), .initial = "10 s",
      .help = "A stream that takes longer over one step counts as stalled."},
 
-    {"frame.orbits", AT(orbits), FIELD_NUMBER, RANGE(1, TPCD_MAX_ORBITS), .initial = "32",
+    {"frame.orbits", AT(orbits), FIELD_NUMBER, RANGE(1, TPCD_MAX_ORBITS), .o2_name = "HBFUtils.nHBFPerTF",
+     .initial = "32",
      .help = "The length of a time frame: 32 since 2023, 128 before. Readout's messages state their own. "
              "Unless this is given, so do compressed clusters, by their last time bin."},
     {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, RANGE(0, UINT32_MAX), .unset = "auto",

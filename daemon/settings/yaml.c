@@ -2,6 +2,7 @@
 #include "settings/settings.h"
 
 #include "report/log.h"
+#include "settings/blanks.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -28,6 +29,18 @@ static size_t line_at(tpcd_span content, size_t offset)
     return line;
 }
 
+/* Without the zero bytes of UTF-16, so that its ASCII can be searched too. */
+static void copy_line(tpcd_span content, size_t wanted, text *out)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < content.size && line <= wanted && out->length + 1 < sizeof out->chars; i++) {
+        if (content.bytes[i] == '\n')
+            line++;
+        else if (line == wanted && content.bytes[i])
+            text_add(out, "%c", content.bytes[i]);
+    }
+}
+
 static bool explain_syntax(reader *self, tpcd_error *error)
 {
     const yaml_parser_t *parser = &self->parser;
@@ -37,9 +50,10 @@ static bool explain_syntax(reader *self, tpcd_error *error)
         return TPCD_FAIL(error, "%s; save the file as UTF-8 text", problem);
     }
     self->line = parser->problem_mark.line + 1;
-    size_t at = parser->problem_mark.index;
-    if (at < self->content.size && self->content.bytes[at] == '\t')
-        return TPCD_FAIL(error, "YAML is indented with spaces, not tabs");
+    text line = {0};
+    copy_line(self->content, self->line, &line);
+    if (line.chars[strspn(line.chars, " ")] == '\t')
+        return TPCD_FAIL(error, "this line is indented with tabs; indent every line with spaces");
     if (!parser->context)
         return TPCD_FAIL(error, "%s", problem);
     return TPCD_FAIL(error, "%s, %s that begins on line %zu", problem, parser->context,
@@ -56,7 +70,7 @@ static bool advance(reader *self, tpcd_error *error)
         return TPCD_FAIL(error, "aliases are not supported; write the value out");
     if (self->event.type == YAML_SCALAR_EVENT &&
         strlen((const char *)self->event.data.scalar.value) != self->event.data.scalar.length)
-        return TPCD_FAIL(error, "a value holds a zero byte");
+        return TPCD_FAIL(error, "a value holds a zero byte; remove it");
     return true;
 }
 
@@ -70,15 +84,6 @@ static bool is_null(const reader *self)
     const char *value = scalar(self);
     return value && self->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE &&
            (!*value || strcmp(value, "~") == 0 || strcasecmp(value, "null") == 0);
-}
-
-static bool is_heading(const char *key)
-{
-    size_t length = strlen(key);
-    for (const field *entry = settings_table; entry->name; entry++)
-        if (strncasecmp(entry->name, key, length) == 0 && entry->name[length] == '.')
-            return true;
-    return false;
 }
 
 static bool read_list(reader *self, const char *key, text *value, tpcd_error *error)
@@ -97,12 +102,15 @@ static bool read_list(reader *self, const char *key, text *value, tpcd_error *er
 static bool read_value(reader *self, const field *entry, const char *key, text *value, tpcd_error *error)
 {
     if (self->event.type == YAML_SEQUENCE_START_EVENT)
-        return field_is_list(entry) ? read_list(self, key, value, error)
-                                    : TPCD_FAIL(error, "%s takes one value, not a list", key);
+        return field_is_list(entry)
+                   ? read_list(self, key, value, error)
+                   : TPCD_FAIL(error, "%s takes one value, not a list; remove the brackets or dashes", key);
     const char *word = scalar(self);
     if (is_null(self)) {
-        if (!entry->unset)
-            return TPCD_FAIL(error, "%s has no value", key);
+        if (!entry->unset) {
+            field_describe(entry, value);
+            return TPCD_FAIL(error, "%s has no value; remove the line, or give it %s", key, value->chars);
+        }
         word = entry->unset;
     }
     const char *slash = strrchr(self->path, '/');
@@ -115,22 +123,24 @@ static bool read_value(reader *self, const field *entry, const char *key, text *
 
 static bool read_setting(reader *self, const char *key, size_t line, tpcd_error *error)
 {
-    if (is_heading(key) && is_null(self))
-        return true; /* all under it is commented out */
-    self->line = line;
-    if (is_heading(key))
+    if (settings_has_heading(key) && is_null(self))
+        return true;               /* all under it is commented out */
+    if (settings_has_heading(key)) /* the line of what stands under it is the one to mend */
         return TPCD_FAIL(error, "'%s' is a heading; write 'key: value' lines under it, indented", key);
+    self->line = line;
     const field *entry = settings_find(key, error);
     text value = {0};
     if (!entry || !read_value(self, entry, key, &value, error))
         return false;
     self->line = line;
     if (value.length + 1 == sizeof value.chars)
-        return TPCD_FAIL(error, "the value of %s is too long", key);
+        return TPCD_FAIL(error, "the value of %s is too long; the most is %zu characters", key,
+                         sizeof value.chars - 2);
     assert(entry - settings_table < MAX_SETTINGS);
     size_t *earlier = &self->set_on_line[entry - settings_table];
     if (*earlier)
-        return TPCD_FAIL(error, "%s is already set on line %zu", entry->name, *earlier);
+        return TPCD_FAIL(error, "%s is already set on line %zu; remove one of the two", entry->name,
+                         *earlier);
     *earlier = line;
     return settings_set(self->target, key, value.chars, error);
 }
@@ -138,7 +148,7 @@ static bool read_setting(reader *self, const char *key, size_t line, tpcd_error 
 static bool read_mapping(reader *self, const char *heading, int depth, tpcd_error *error)
 {
     if (depth > MAX_DEPTH)
-        return TPCD_FAIL(error, "settings are not nested as deeply as '%s'", heading);
+        return TPCD_FAIL(error, "settings are not nested as deeply as '%s'; check the indentation", heading);
     while (advance(self, error)) {
         if (self->event.type == YAML_MAPPING_END_EVENT)
             return true;
@@ -166,7 +176,7 @@ static bool read_stream(reader *self, tpcd_error *error)
         if (type == YAML_STREAM_END_EVENT)
             return true;
         if (type == YAML_SEQUENCE_START_EVENT || (type == YAML_SCALAR_EVENT && !is_null(self)))
-            return TPCD_FAIL(error, "expected 'key: value' lines, with a space after the colon");
+            return TPCD_FAIL(error, "expected 'key: value' lines");
         if (type != YAML_MAPPING_START_EVENT)
             continue;
         if (has_settings)
@@ -178,17 +188,21 @@ static bool read_stream(reader *self, tpcd_error *error)
     return false;
 }
 
-/* Text pasted from a page or a document has things that are hard to see, and that the parser cannot name. */
-static const char *hint_for_line(tpcd_span content, size_t line)
+/* Slips that the parser takes for something else, and so cannot name. */
+static const char *hint_for_line(tpcd_span content, size_t number)
 {
-    const uint8_t *start = content.bytes, *end = start + content.size;
-    for (; line > 1 && start < end; start++)
-        line -= *start == '\n';
-    const uint8_t *newline = memchr(start, '\n', (size_t)(end - start));
-    size_t length = (size_t)((newline ? newline : end) - start);
-    if (memmem(start, length, "\xC2\xA0", 2))
-        return " (this line has a no-break space; type a plain one)";
-    return length >= 3 && memcmp(start, "```", 3) == 0 ? " (remove the Markdown fence)" : "";
+    text line = {0};
+    copy_line(content, number, &line);
+    const char *start = line.chars + strspn(line.chars, " \t");
+    const char *after_key = start + strcspn(start, ":=#{[\"'");
+    if (strncmp(start, "```", 3) == 0)
+        return " (remove the Markdown fence)";
+    if (*after_key == '=')
+        return strncmp(start, "GPU_", 4) == 0 ? " (give O2's KEY=VALUE strings to --configKeyValues)"
+                                              : " (write ': ' in place of '=')";
+    if (*start != '-' && *after_key == ':' && !strchr(" \t\r", after_key[1]))
+        return " (put a space after the colon)";
+    return "";
 }
 
 /* The parser compares each %TAG directive with all others, and copies its prefix for each use, before it
@@ -219,7 +233,7 @@ static bool check_directives(reader *self, tpcd_error *error)
            TPCD_FAIL(error, "the %%TAG directives are over %d characters; settings need none", MAX_TAG_CHARS);
 }
 
-bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
+static bool parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
 {
     reader self = {.target = target, .path = path, .content = content};
     if (!yaml_parser_initialize(&self.parser))
@@ -232,6 +246,19 @@ bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_
                                hint_for_line(content, self.line));
 }
 
+bool settings_parse(settings *target, const char *path, tpcd_span content, tpcd_error *error)
+{
+    char *copy = calloc(content.size + 1, 1);
+    if (!copy)
+        return TPCD_FAIL(error, "%s: out of memory", path);
+    if (content.size > 0)
+        memcpy(copy, content.bytes, content.size);
+    bool parsed =
+        parse(target, path, (tpcd_span){(uint8_t *)copy, blanks_make_plain(copy, content.size)}, error);
+    free(copy);
+    return parsed;
+}
+
 bool settings_load(settings *self, const char *path, tpcd_error *error)
 {
     FILE *file = fopen(path, "rb");
@@ -239,9 +266,9 @@ bool settings_load(settings *self, const char *path, tpcd_error *error)
     size_t size = bytes ? fread(bytes, 1, MAX_FILE_BYTES + 1, file) : 0;
     bool loaded;
     if (!bytes || ferror(file))
-        loaded = TPCD_FAIL(error, "cannot read %s: %s", path, strerror(errno));
+        loaded = TPCD_FAIL(error, "cannot read the settings file %s: %s", path, strerror(errno));
     else if (size > MAX_FILE_BYTES)
-        loaded = TPCD_FAIL(error, "%s is over 1 MiB, so it is no settings file", path);
+        loaded = TPCD_FAIL(error, "%s is over 1 MiB, so it is no settings file; -c takes YAML", path);
     else
         loaded = settings_parse(self, path, (tpcd_span){bytes, size}, error);
     if (file)

@@ -1,4 +1,4 @@
 include(../support/python.cmake)
-foreach(name clusters files network settings)
+foreach(name clusters examples files network o2_keys settings)
   tpcd_add_program_test(commands.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
 endforeach()

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import resource
-import shlex
 from pathlib import Path
 
 from harness import BINARY, ROOT, ProgramTest, run
@@ -55,6 +54,27 @@ class Settings(ProgramTest):
         self.assertEqual((limits["drain_time"], found["input"]["crus"]), (0.25, ["7", "30-32"]))
         self.assertEqual((found["output"]["per_sector"], found["output"]["products"]), (True, ["digits"]))
 
+    def test_files_as_editors_save_them(self):
+        plain = "frame:\n  orbits: 128 # \u00b5\n\n  timeout: 1.5 s\nseeding:\n  drift_velocity: 0.258\n"
+        plain += "limits:\n  message_bytes: 2.25 GB\noutput:\n  per_sector: true\n"
+        expected = self.loaded("")
+        expected["frame"].update(orbits=128, timeout=1.5)
+        expected["seeding"]["drift_velocity"] = 0.258
+        expected["limits"]["message_bytes"] = 2_250_000_000
+        expected["output"]["per_sector"] = True
+        for content in (
+            plain.replace("\n", "\r\n").encode("utf-16"),
+            ("\ufeff" + plain).encode("utf-16-be"),
+            plain.replace("\n", "\r").encode("utf-8-sig"),
+            plain.upper().replace("TRUE", "ON"),
+            plain.replace("  ", "\t").replace(" ", "\t").replace("\n\n", "\n\t\n"),
+            plain.replace("\n\n", "\n\t# a remark\n\t\n"),
+            plain.replace(" ", "\u00a0"),
+            plain.replace(".", ","),
+        ):
+            with self.subTest(content=content):
+                self.assertEqual(self.loaded(content), expected)
+
     def test_settings_of_the_steps_after_clustering(self):
         found = self.loaded("")
         self.assertEqual(
@@ -85,7 +105,15 @@ class Settings(ProgramTest):
             ("\nqmax_cutoff: 4\n", 2, "the nearest is 'clustering.qmax_cutoff'"),
             ("frame:\n  orbits: 257\n", 2, "1 to 256"),
             ("frame.orbits: 2.5\n", 1, "whole number"),
-            ("frame.timeout: 1,5\n", 1, "'1,5' is not valid"),
+            ("frame.timeout: 1,500\n", 1, "without a separator, and decimals with a point"),
+            ("limits.message_parts: 400.000\n", 1, "write thousands without a separator"),
+            ("limits.message_parts: 400,000\n", 1, "write thousands without a separator"),
+            ("limits.message_bytes: 4G\n", 1, "the units are TiB, TB, GiB, GB"),
+            ("output.products: [clusters, trigers]\n", 1, "the nearest is 'triggers'"),
+            ("output.per_sector: ture\n", 1, "the nearest is 'true'"),
+            ("frame:\n  orbits:32\n", 2, "put a space after the colon"),
+            ("frame:\n  orbits = 32\n", 2, "in place of '='"),
+            ("GPU_rec_tpc.cfQMaxCutoff=3;\n", 1, "--configKeyValues"),
             ("clustering.fragment: 1001\n", 1, "multiple of 8"),
             ("limits.message_bytes: 4 Gbit\n", 1, "not valid"),
             ("input.address: localhost:5550\n", 1, "tcp://HOST:PORT"),
@@ -99,8 +127,9 @@ class Settings(ProgramTest):
             ("clustering.qmax_cutoff: 4\nGPU_rec_tpc.cfQMaxCutoff: 5\n", 2, "already set on line 1"),
             ("frame.orbits: &a 2\nengine.threads: *a\n", 2, "aliases"),
             ("frame.orbits: 2\n---\nengine.threads: 2\n", 3, "second YAML document"),
-            ("frame:\n\torbits: 2\n", 2, "tabs"),
-            ("frame.timeout: 2\u00a0s\n", 1, "no-break space"),
+            ("# \u00b5\nframe:\n  timeout: 1\n\torbits: 2\n", 4, "tabs"),
+            ("frame:\r\n\torbits: 2\r\n".encode("utf-16"), 2, "tabs"),
+            ("frame.orbits: 2\n# \u00b5s\n".encode("latin-1"), 2, "save the file as UTF-8"),
             ("```yaml\nframe.orbits: 2\n```\n", 1, "Markdown fence"),
             ("frame.orbits=2\n", 1, "key: value"),
             ("a: " + "{a: " * 5000, 1, "nested"),
@@ -151,6 +180,18 @@ class Settings(ProgramTest):
         for arguments, words in (
             (["clustr"], "the nearest is 'cluster'"),
             (["cluster", "x", "--stirct"], "the nearest is --strict"),
+            (["clus"], "the nearest is 'cluster'"),
+            (["help", "clustr"], "the nearest is 'cluster'"),
+            (["version"], "the nearest is '--version'"),
+            (["frobnicate"], "`tpcd help` lists the commands"),
+            (["ctl", "xyz"], "`tpcd help ctl` lists them"),
+            (["config", "--frobnicate"], "`tpcd help config` lists them"),
+            (["config", "--set", "clustering.banana=1"], "`tpcd config` lists the settings"),
+            (["config", "--set", "output.adress=1"], "the nearest is 'output.address'"),
+            (["config", "--stall-time", "1"], "use --set limits.stall_time=VALUE"),
+            (["config", "--backend", "refrence"], "the nearest is 'reference'"),
+            (["cluster", "x", "-output", "y"], "write --output"),
+            (["cluster", "x", "-o", "--strict"], "-o needs a value"),
             (["cluster", "x"], "no output"),
             (["cluster", "-o", "x"], "no input"),
             (["config", "extra"], "unexpected 'extra'"),
@@ -162,7 +203,7 @@ class Settings(ProgramTest):
         self.assertIn("-o needs a value", self.plain("cluster", "x", "-o", status=2).stderr)
 
     def test_a_failure_is_json_too(self):
-        self.assertIn("nearest", self.report("config", "--set", "a\nb\udcff=1", status=2)["error"])
+        self.assertIn("unknown", self.report("config", "--set", "a\nb\udcff=1", status=2)["error"])
 
     def test_every_command_is_in_the_manual_with_its_options(self):
         manual = (ROOT / "docs/commands.md").read_text()
@@ -173,4 +214,4 @@ class Settings(ProgramTest):
             self.assertIn(f"## {command}\n", manual)
             for option in re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.MULTILINE):
                 self.assertIn(option, manual, command)
-            self.assertEqual(shlex.split(text.split("Example:")[1])[:2], ["tpcd", command])
+            self.assertEqual(self.plain("help", command).stdout, text)

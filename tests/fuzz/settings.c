@@ -1,7 +1,9 @@
-/* Settings. The first part is a YAML file, and each further one the KEY=VALUE of a --set. */
+/* Settings. The first part is a YAML file, and each further one the KEY=VALUE of a --set, or with a
+ * semicolon in it the string of a --configKeyValues. */
 #include "settings/settings.h"
 
 #include "fuzz/input.h"
+#include "settings/o2_keys.h"
 
 #include <stdlib.h>
 
@@ -20,7 +22,11 @@ static void assign(settings *values, tpcd_span assignment)
     char *key = strndup((const char *)assignment.bytes, assignment.size);
     REQUIRE(key);
     char *equals = strchr(key, '=');
-    if (equals) {
+    if (strchr(key, ';')) {
+        text ignored = {0};
+        tpcd_error error = {0};
+        REQUIRE(settings_set_o2_keys(values, key, &ignored, &error) || error.message[0]);
+    } else if (equals) {
         *equals = '\0';
         static settings before;
         memcpy(&before, values, sizeof before);
@@ -95,6 +101,8 @@ static void make_seeds(corpus *seeds)
              "---\ninput:\n  crus:\n  - 7\n  - 30-32 # a range\n  address: [\"ipc://a\", 'tcp://b:1']\n");
     add_text(seeds, "{frame: {orbits: &a 2, timeout: !!str 5 ms}, engine.threads: *a}\n...\n");
     add_text(seeds, "%TAG !y! tag:yaml.org,2002:\n---\nframe.first_orbit: !y!int 7\n");
+    add_text(seeds, "frame:\n\ttimeout: 1,5\n" PART_MARKER
+                    "GPU_rec_tpc.cfQMaxCutoff=4;; A.b=c\nGPU_proc.tpcApplyX=0");
     add_text(seeds, "clustering:\n  gain: >-\n    gains.f32\nlimits:\n");
 }
 
