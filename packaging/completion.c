@@ -53,6 +53,10 @@ static void write_options(FILE *out)
     for (const command *const *entry = commands; *entry; entry++) {
         fprintf(out, "    %s) ", (*entry)->name);
         write_option_names(out, (*entry)->options);
+        if ((*entry)->selects) {
+            fputs("; ", out);
+            write_option_names(out, selection_options);
+        }
         fputs(" ;;\n", out);
     }
     fputs("    esac\n}\n\n", out);

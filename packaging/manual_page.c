@@ -74,6 +74,7 @@ static void write_command(FILE *out, const command *described)
     fprintf(out, ".SS %s\n", described->name);
     write_entry(out, &usage, &summary);
     write_options(out, described->options);
+    write_options(out, described->selects ? selection_options : NULL);
     fputs(".PP\n", out);
     write_line(out, example.chars);
 }

@@ -29,7 +29,7 @@ const field common_options[] = {
 
 typedef struct {
     const field *option;
-    bool is_common;
+    const field *table; /* that has it */
     const char *value;
 } argument;
 
@@ -67,10 +67,13 @@ static bool read_option(const command *chosen, char **words, size_t count, size_
     snprintf(name, sizeof name, "%.*s", (int)strcspn(start, "="), start);
 
     nearest_name search = {.typed = name};
-    read->option = find_in(chosen->options, name, letter, &search);
-    read->is_common = !read->option;
-    if (read->is_common)
-        read->option = find_in(common_options, name, letter, &search);
+    const field *const tables[] = {chosen->options, chosen->selects ? selection_options : NULL,
+                                   common_options};
+    read->option = NULL;
+    for (size_t i = 0; !read->option && i < TPCD_LENGTH(tables); i++) {
+        read->table = tables[i];
+        read->option = find_in(tables[i], name, letter, &search);
+    }
     if (!read->option)
         return refuse_option(chosen, word, &search, error);
     if (letter && names_match(read->option->name, name)) /* or "-output" would name the file "utput" */
@@ -130,7 +133,11 @@ static bool assign(settings *target, const char *assignment, tpcd_error *error)
 static bool apply(const argument *given, invocation *call, void *options)
 {
     tpcd_error *error = &call->error;
-    if (!given->is_common)
+    if (given->table == selection_options)
+        return selection_add(&call->selection, (selection_axis)(given->option - selection_options),
+                             given->value, error) ||
+               TPCD_FAIL(error, "--%s: %s", given->option->name, error->message);
+    if (given->table != common_options)
         return field_parse(given->option, options, given->value, error) ||
                TPCD_FAIL(error, "--%s: %s", given->option->name, error->message);
     switch (given->option - common_options) {
@@ -251,6 +258,10 @@ void arguments_print_help(const command *chosen)
     if (chosen->options) {
         printf("\nOptions:\n");
         print_options(chosen->options);
+    }
+    if (chosen->selects) {
+        printf("\nOptions that select a part of the input:\n");
+        print_options(selection_options);
     }
     printf("\nOptions of every command:\n");
     print_options(common_options);

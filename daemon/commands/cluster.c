@@ -60,6 +60,7 @@ const command cluster_command = {
     .summary = "Find the clusters in .tf, plain raw or .digits files",
     .example = "tpcd cluster run.tf -o 'frame-{tf}.clusters'",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(cluster_options),
     .run = run,

@@ -1,6 +1,7 @@
 /* A subcommand is one file that defines a `command`, and one row in command_line.c. */
 #pragma once
 
+#include "files/selection.h"
 #include "settings/engine.h"
 
 typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_FAULTS } exit_status;
@@ -10,6 +11,7 @@ typedef struct {
     engine engine; /* prepared, not started; it is stopped when the command returns */
     char **inputs;
     size_t input_count;
+    input_selection selection;
     char **words; /* after the command's name; reordered if there are inputs */
     size_t word_count;
     bool has_piped_settings;
@@ -28,6 +30,7 @@ typedef struct {
     const char *summary;
     const char *example;
     bool takes_inputs;    /* at least one; otherwise none */
+    bool selects;         /* takes selection_options, which open_inputs applies */
     const field *options; /* NULL, or ending with an entry without a name. One named "output" is required */
     size_t options_size;
     exit_status (*run)(invocation *call);

@@ -40,6 +40,7 @@ const command compress_command = {
     .summary = "Compress the clusters of any input into O2's flat buffer",
     .example = "tpcd compress frame.clusters -o frame.comp --set compression.rounding=true",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(compress_options),
     .run = run,

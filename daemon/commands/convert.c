@@ -54,6 +54,12 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
         .copies_pages =
             kind != TPCD_FILE_DIGITS && source_holds(frames) & TPCD_HOLDS_PAGES && !options->zs_format,
     };
+    if (self.writer.pool && self.copies_pages && selection_splits_sectors(&call->selection)) {
+        tpcd_pool_destroy(&self.writer.pool);
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "pages are copied whole, so --rows and --time-bins need --zs, which encodes "
+                            "the selected digits anew");
+    }
     /* Digits go through the processor too, which drops and counts the invalid ones and sorts the rest. */
     tpcd_request request = call->engine.request;
     request.products = self.copies_pages ? 0 : TPCD_WANT_DIGITS;
@@ -102,6 +108,7 @@ const command convert_command = {
     .summary = "Convert between .digits, .raw and .tf files",
     .example = "tpcd convert run.tf -o run.raw --zs 2",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(convert_options),
     .run = run,

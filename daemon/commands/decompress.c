@@ -26,6 +26,7 @@ const command decompress_command = {
     .summary = "Turn compressed clusters into clusters",
     .example = "tpcd decompress frame.comp -o frame.clusters",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(decompress_options),
     .run = run,

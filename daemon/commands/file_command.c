@@ -6,6 +6,8 @@ exit_status open_inputs(invocation *call, uint32_t accepted, source **frames)
 {
     const tpcd_framing framing = settings_framing(&call->settings);
     *frames = source_open(call->inputs, call->input_count, &framing, accepted, &call->error);
+    if (*frames && !source_select(*frames, &call->selection, &call->error))
+        source_close(frames);
     return *frames ? EXIT_DONE : EXIT_FAILED;
 }
 

@@ -11,8 +11,8 @@
             .help = "Exit with status 3 if anything was counted as faulty." \
     }
 
-/* Opens the command's inputs, of which it takes the `accepted` kinds of data. Sets `frames` with EXIT_DONE.
- */
+/* Opens the command's inputs, of which it takes the `accepted` kinds of data, and gives them the selection of
+ * a command that `selects`. Sets `frames` with EXIT_DONE. */
 exit_status open_inputs(invocation *call, uint32_t accepted, source **frames);
 
 /* Refuses to overwrite an input (`frames` may be NULL), or to put several frames where only one fits.

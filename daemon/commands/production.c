@@ -101,8 +101,9 @@ static exit_status produce_frames(invocation *call, const production *plan, sour
                      .checks_times = plan->products & (TPCD_WANT_STARTS | TPCD_WANT_COMPRESSED),
                      .series = {{.pattern = plan->files[MAIN].pattern, .inputs = frames},
                                 {.pattern = plan->files[SIDE].pattern, .inputs = frames}}};
-    if (self.checks_times && source_holds(frames) == TPCD_HOLDS_COMPRESSED)
-        request.products |= TPCD_WANT_CLUSTERS; /* they are made anyway */
+    if (self.checks_times && source_holds(frames) == TPCD_HOLDS_COMPRESSED &&
+        !selection_limits(&call->selection, BY_TIME))
+        request.products |= TPCD_WANT_CLUSTERS; /* they are made anyway, but would renumber start hits */
 
     bool done =
         output_series_start(&self.series[MAIN], error) &&

@@ -23,6 +23,10 @@ static void describe(const summary *totals, text *line)
 static exit_status run(invocation *call)
 {
     const seed_options *options = call->options;
+    if (options->links[0] && selection_limits(&call->selection, BY_TIME))
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "--links cannot go with --time-bins: links name clusters by their place in a "
+                            "whole row; select by --rows or --sectors");
     return produce(call, &(production){.accepted = TPCD_HOLDS_ANY_SOURCE,
                                        .products = TPCD_WANT_STARTS,
                                        .files = {{options->output, offsetof(tpcd_result, starts)},
@@ -37,6 +41,7 @@ const command seed_command = {
     .summary = "Link the clusters of any input, and find the start hits of tracks",
     .example = "tpcd seed frame.clusters -o frame.starts --links frame.links",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(seed_options),
     .run = run,

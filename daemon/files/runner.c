@@ -1,10 +1,12 @@
 #include "files/runner.h"
 
+#include "engine/result_store.h"
 #include "report/log.h"
 #include "report/totals.h"
 
 #include <inttypes.h>
 #include <semaphore.h>
+#include <stdlib.h>
 
 enum { MAX_IN_FLIGHT = 3 };
 
@@ -13,6 +15,8 @@ enum { MAX_IN_FLIGHT = 3 };
 
 typedef struct {
     tpcd_frame frame;
+    tpcd_bytes selected_clusters; /* that the frame has in place of the file's */
+    const char *path;
     uint64_t bytes;
     bool is_partial;
     tpcd_result *result;
@@ -21,6 +25,8 @@ typedef struct {
 
 typedef struct {
     const file_run *run;
+    tpcd_request request;
+    sieve *sieve; /* NULL if frames are taken whole */
     summary *totals;
     slot slots[MAX_IN_FLIGHT];
     size_t next_frame, started, finished;
@@ -41,20 +47,51 @@ static uint64_t bytes_of(const tpcd_frame *frame)
                                                                           : tpcd_frame_bytes(frame);
 }
 
+/* Rows and times are selected among clusters, and only then are these compressed. */
+static tpcd_request request_before_sieve(tpcd_request request)
+{
+    if (request.products & (TPCD_WANT_STARTS | TPCD_WANT_COMPRESSED))
+        request.products = (request.products & ~TPCD_WANT_COMPRESSED) | TPCD_WANT_CLUSTERS;
+    return request;
+}
+
+static bool select_given_clusters(window *self, slot *place)
+{
+    tpcd_spans *payloads = &place->frame.cluster_payloads;
+    if (!self->sieve || !selection_limits(self->sieve->wanted, BY_SECTOR) || payloads->count == 0)
+        return true;
+    tpcd_bytes *copy = &place->selected_clusters;
+    copy->count = 0;
+    if (!sieve_given_clusters(self->sieve, &place->frame, copy))
+        return false;
+    if (copy->count == 0)
+        return true;
+    const tpcd_frame_identity identity = place->frame.identity;
+    const tpcd_spans triggers = place->frame.trigger_payloads;
+    place->frame.trigger_payloads = (tpcd_spans){0};
+    source_unload(self->run->frames, &place->frame);
+    place->frame = (tpcd_frame){.identity = identity, .trigger_payloads = triggers};
+    return tpcd_frame_add(&place->frame, TPCD_DATA_CLUSTERS, (tpcd_span){copy->at, copy->count});
+}
+
 static bool start_frame(window *self, tpcd_error *error)
 {
     const file_run *run = self->run;
     slot *place = &self->slots[self->started % MAX_IN_FLIGHT];
-    load_outcome outcome = source_load(run->frames, self->next_frame++, &place->frame, error);
+    /* Labels go by the place of a digit among all. */
+    load_outcome outcome = (run->labels ? source_load_whole : source_load)(run->frames, self->next_frame++,
+                                                                           &place->frame, error);
     if (outcome == FRAME_SKIPPED || outcome == FRAME_FAILED)
         return outcome == FRAME_SKIPPED;
     place->is_partial = outcome == FRAME_PARTIAL;
+    place->path = source_path_of(run->frames, &place->frame);
     place->bytes = bytes_of(&place->frame);
     place->frame.labels = run->labels;
     if (run->labels && run->labels->entries != place->frame.digit_count) {
         tpcd_error_set(error, "the labels are for %u digits, but there are %zu", run->labels->entries,
                        place->frame.digit_count);
-    } else if (!tpcd_processor_submit(run->processor, &place->frame, run->request, take_result, place)) {
+    } else if (!select_given_clusters(self, place) ||
+               !tpcd_processor_submit(run->processor, &place->frame, &self->request, take_result, place)) {
         tpcd_error_set(error, "out of memory");
     } else {
         self->started++;
@@ -70,8 +107,8 @@ static bool drop_frame(window *self, const slot *place, tpcd_error *error)
 {
     const tpcd_result *result = place->result;
     const source *frames = self->run->frames;
-    tpcd_error_set(error, "%s: frame %" PRIu64 ": %s%s", source_path_of(frames, &place->frame),
-                   place->frame.identity.id, result->error.message, totals_setting_behind(result->outcome));
+    tpcd_error_set(error, "%s: frame %" PRIu64 ": %s%s", place->path, place->frame.identity.id,
+                   result->error.message, totals_setting_behind(result->outcome));
     if (source_frames(frames) == 1 ||
         (result->outcome != TPCD_BAD_INPUT && result->outcome != TPCD_TOO_MANY_PAIRS))
         return false;
@@ -80,9 +117,46 @@ static bool drop_frame(window *self, const slot *place, tpcd_error *error)
     return true;
 }
 
+/* Gives the result the compressed form of its clusters, or else the reason why not. False if memory ran out.
+ */
+static bool compress_selected(const file_run *run, const slot *place)
+{
+    tpcd_result *result = place->result;
+    tpcd_span clusters = result->clusters;
+    const tpcd_frame frame = {.identity = place->frame.identity, .cluster_payloads = {&clusters, 1, 1}};
+    tpcd_request request = *run->request;
+    assert(!request.per_sector);
+    request.products = TPCD_WANT_COMPRESSED;
+    tpcd_flat flat;
+    tpcd_error unused;
+    if (place->frame.compressed_payloads.count > 0 &&
+        tpcd_flat_open(&flat, place->frame.compressed_payloads.at[0], &request.decompression, &unused))
+        request.compression.bz = tpcd_compression_field(&request.compression, &flat.header);
+    tpcd_result *made = tpcd_processor_run(run->processor, &frame, &request);
+    if (!made)
+        return false;
+    result->outcome = made->outcome;
+    result->error = made->error;
+    result->compression = made->compression;
+    result->compressed = made->compressed;
+    ((tpcd_result_store *)result)->compressed = ((tpcd_result_store *)made)->compressed;
+    ((tpcd_result_store *)made)->compressed = (tpcd_bytes){0};
+    tpcd_result_release(&made);
+    return true;
+}
+
+static bool apply_sieve(window *self, const slot *place)
+{
+    uint32_t products = self->run->request->products;
+    return sieve_result(self->sieve, place->result, products & TPCD_WANT_CLUSTERS) &&
+           (!(products & TPCD_WANT_COMPRESSED) || compress_selected(self->run, place));
+}
+
 static bool deliver(window *self, const slot *place, tpcd_error *error)
 {
     const tpcd_result *result = place->result;
+    if (self->sieve && result->outcome == TPCD_DONE && !apply_sieve(self, place))
+        return TPCD_FAIL(error, "out of memory");
     if (result->outcome != TPCD_DONE)
         return drop_frame(self, place, error);
     if (!summary_add(self->totals, place->frame.identity.id, result, place->is_partial))
@@ -105,7 +179,11 @@ static bool finish_frame(window *self, bool succeeding, tpcd_error *error)
 
 bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
 {
-    window self = {.run = run, .totals = totals};
+    window self = {.run = run, .request = *run->request, .totals = totals};
+    if (selection_splits_frames(source_sieve(run->frames)->wanted)) {
+        self.sieve = source_sieve(run->frames);
+        self.request = request_before_sieve(self.request);
+    }
     for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
         sem_init(&self.slots[i].done, 0, 0);
     bool succeeding = true;
@@ -119,8 +197,12 @@ bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
         else
             break;
     }
-    for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
+    for (size_t i = 0; i < MAX_IN_FLIGHT; i++) {
         sem_destroy(&self.slots[i].done);
+        free(self.slots[i].selected_clusters.at);
+    }
+    if (succeeding)
+        source_warn_of_miss(run->frames);
     summary_add_losses(totals, source_get_losses(run->frames));
     return succeeding && (totals->frames > 0 || TPCD_FAIL(error, "no frame could be read"));
 }

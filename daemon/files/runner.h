@@ -16,6 +16,10 @@ typedef struct {
     void *context;
 } file_run;
 
-/* Adds to the summary. A frame of several is dropped if its own data are at fault. Fails at the first other
+/* Of a source with a selection, results hold only the selected digits, clusters, labels, start hits and
+ * links, and compressed clusters are made of those. Start hits count within the result's clusters if these
+ * are asked for, and else, as links always do, within the whole rows. The frame may hold more.
+ *
+ * Adds to the summary. A frame of several is dropped if its own data are at fault. Fails at the first other
  * that cannot be processed or delivered, or if none is left. */
 bool run_frames(const file_run *run, summary *totals, tpcd_error *error);

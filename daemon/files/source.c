@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { MAX_DAMAGE_LINES = 20 };
+enum { MAX_DAMAGE_LINES = 20, MAX_LISTED_RANGES = 12 };
 
 static const struct {
     const source_reader *reader;
@@ -43,9 +43,14 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
         log_warning("further damage is only counted");
 }
 
+static const char *other_files(const source *self)
+{
+    return self->file_count > 1 ? " and the other files" : "";
+}
+
 bool source_fail_without_frames(const source *self, tpcd_error *error)
 {
-    const char *others = self->file_count > 1 ? " and the other files" : "";
+    const char *others = other_files(self);
     if (self->holds && !(self->holds & self->accepted))
         return fail_for_kind(self, self->files[0].path, error);
     if (self->first_damage.message[0])
@@ -87,6 +92,7 @@ source *source_open(char *const *paths, size_t count, const tpcd_framing *framin
     }
     self->framing = *framing;
     self->accepted = accepted;
+    self->sieve.wanted = &self->wanted;
     bool opened = true;
     for (size_t i = 0; opened && i < count; i++)
         opened = open_file(self, paths[i], error);
@@ -102,10 +108,53 @@ void source_close(source **self)
     for (size_t i = 0; i < (*self)->file_count; i++)
         input_file_close(&(*self)->files[i]);
     tpcd_raw_index_clear(&(*self)->raw);
+    free((*self)->selected.at);
     free((*self)->records.at);
     free((*self)->first_parts.at);
     free(*self);
     *self = NULL;
+}
+
+static bool fail_for_frames(const source *self, tpcd_error *error)
+{
+    range_list ids = {0};
+    bool are_all = true;
+    for (size_t number = 0; are_all && number < self->frame_count; number++) {
+        uint64_t id = self->reader->id_of(self, number);
+        are_all = ranges_add(&ids, (number_range){id, id}) && ids.count < MAX_LISTED_RANGES;
+    }
+    text wanted = {0}, held = {0};
+    ranges_format(&self->wanted.by[BY_FRAME], &wanted);
+    ranges_format(&ids, &held);
+    return TPCD_FAIL(error, "%s%s: --frame %s matches nothing: there %s %s%s", self->files[0].path,
+                     other_files(self), wanted.chars, self->frame_count == 1 ? "is only frame" : "are frames",
+                     held.chars, are_all ? "" : " and more");
+}
+
+bool source_select(source *self, const input_selection *wanted, tpcd_error *error)
+{
+    self->wanted = *wanted;
+    if (!selection_limits(wanted, BY_FRAME))
+        return true;
+    for (size_t number = 0; number < self->frame_count; number++)
+        if (selection_takes(wanted, BY_FRAME, self->reader->id_of(self, number)) &&
+            !TPCD_APPEND(&self->selected, number))
+            return TPCD_FAIL(error, "out of memory");
+    return self->selected.count > 0 || fail_for_frames(self, error);
+}
+
+sieve *source_sieve(source *self)
+{
+    return &self->sieve;
+}
+
+void source_warn_of_miss(const source *self)
+{
+    text wanted = {0}, held = {0};
+    selection_format(&self->wanted, &wanted);
+    if (sieve_describe_miss(&self->sieve, &held))
+        log_warning("%s%s: %s matches nothing: the data have %s", self->files[0].path, other_files(self),
+                    wanted.chars, held.chars);
 }
 
 tpcd_file_kind source_kind(const source *self)
@@ -120,7 +169,7 @@ uint32_t source_holds(const source *self)
 
 size_t source_frames(const source *self)
 {
-    return self->frame_count;
+    return self->selected.count ? self->selected.count : self->frame_count;
 }
 
 source_losses source_get_losses(const source *self)
@@ -153,15 +202,31 @@ static bool choose_data(source *self, tpcd_frame *frame)
     return true;
 }
 
-load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error)
+load_outcome source_load_whole(source *self, size_t number, tpcd_frame *frame, tpcd_error *error)
 {
-    load_outcome outcome = self->reader->load(self, number, frame);
+    load_outcome outcome =
+        self->reader->load(self, self->selected.count ? self->selected.at[number] : number, frame);
     if ((outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) && !choose_data(self, frame))
         outcome = FRAME_SKIPPED;
     if (outcome == FRAME_FAILED)
         tpcd_error_set(error, "out of memory");
     if (outcome == FRAME_FAILED || outcome == FRAME_SKIPPED)
         tpcd_frame_clear(frame);
+    return outcome;
+}
+
+load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error)
+{
+    if (!selection_limits(&self->wanted, BY_SECTOR))
+        return source_load_whole(self, number, frame, error);
+    tpcd_frame whole = {0};
+    load_outcome outcome = source_load_whole(self, number, &whole, error);
+    if (!sieve_samples(&self->sieve, &whole, frame)) {
+        tpcd_error_set(error, "out of memory");
+        tpcd_frame_clear(frame);
+        outcome = FRAME_FAILED;
+    }
+    source_unload(self, &whole);
     return outcome;
 }
 

@@ -2,6 +2,7 @@
  * one payload. Damage is logged as it is met, with the file and the offset. */
 #pragma once
 
+#include "files/sieve.h"
 #include "wire/file_kind.h"
 #include "wire/group.h"
 
@@ -22,6 +23,14 @@ source *source_open(char *const *paths, size_t count, const tpcd_framing *framin
                     tpcd_error *error);
 void source_close(source **self);
 
+/* From now on it has only the selected frames, and in them the pages and digits of the selected sectors.
+ * run_frames does the rest. Fails if no frame is left. */
+bool source_select(source *self, const input_selection *wanted, tpcd_error *error);
+sieve *source_sieve(source *self);
+
+/* Warns if the frames loaded so far had data, and the selection took none. */
+void source_warn_of_miss(const source *self);
+
 tpcd_file_kind source_kind(const source *self);
 /* The accepted kinds of data that its first frames were seen to have. */
 uint32_t source_holds(const source *self);
@@ -31,6 +40,9 @@ bool source_reads_from(const source *self, const char *path);
 
 /* Fills an empty frame, which borrows from the source. Only FRAME_FAILED sets `error`. */
 load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);
+
+/* The same with all sectors, whichever are selected. */
+load_outcome source_load_whole(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);
 
 /* The file in which a loaded frame's data begin. */
 const char *source_path_of(const source *self, const tpcd_frame *frame);

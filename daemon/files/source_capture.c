@@ -89,4 +89,5 @@ static tpcd_record_outcome read_message(source *self, const record_entry *part, 
     return fits ? TPCD_RECORD_READ : TPCD_RECORD_NO_MEMORY;
 }
 
-const source_reader capture_reader = {index_captures, source_load_records, are_parts, read_message};
+const source_reader capture_reader = {index_captures, source_id_of_records, source_load_records, are_parts,
+                                      read_message};

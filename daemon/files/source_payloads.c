@@ -37,10 +37,16 @@ static bool index_payloads(source *self, tpcd_error *error)
     return true;
 }
 
+static uint64_t id_of_payload(const source *self, size_t number)
+{
+    (void)self;
+    return number + 1;
+}
+
 static load_outcome load_payload(source *self, size_t number, tpcd_frame *frame)
 {
     const input_file *file = &self->files[number];
-    frame->identity = (tpcd_frame_identity){.id = number + 1,
+    frame->identity = (tpcd_frame_identity){.id = id_of_payload(self, number),
                                             .first_orbit = self->framing.first_orbit +
                                                            (uint32_t)number * self->framing.orbits,
                                             .orbits = self->framing.orbits};
@@ -52,4 +58,4 @@ static load_outcome load_payload(source *self, size_t number, tpcd_frame *frame)
     return spare_bytes(self, file) ? FRAME_PARTIAL : FRAME_LOADED;
 }
 
-const source_reader payload_reader = {.index = index_payloads, .load = load_payload};
+const source_reader payload_reader = {.index = index_payloads, .id_of = id_of_payload, .load = load_payload};

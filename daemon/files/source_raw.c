@@ -50,6 +50,11 @@ static bool index_raw(source *self, tpcd_error *error)
     return true;
 }
 
+static uint64_t id_of_raw(const source *self, size_t number)
+{
+    return self->raw.frames.at[number].id;
+}
+
 static load_outcome load_raw(source *self, size_t number, tpcd_frame *frame)
 {
     const tpcd_raw_frame *entry = &self->raw.frames.at[number];
@@ -58,4 +63,4 @@ static load_outcome load_raw(source *self, size_t number, tpcd_frame *frame)
     return entry->missing_orbits > 0 || entry->damaged ? FRAME_PARTIAL : FRAME_LOADED;
 }
 
-const source_reader raw_reader = {.index = index_raw, .load = load_raw};
+const source_reader raw_reader = {.index = index_raw, .id_of = id_of_raw, .load = load_raw};

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     /* Sets the source's frame_count, which must not be 0. */
     bool (*index)(source *self, tpcd_error *error);
+    uint64_t (*id_of)(const source *self, size_t number);
     /* Fails only if memory runs out. */
     load_outcome (*load)(source *self, size_t number, tpcd_frame *frame);
 
@@ -37,6 +38,9 @@ struct source {
     uint32_t accepted, holds; /* kinds of data */
     tpcd_framing framing;
     size_t frame_count;
+    input_selection wanted;
+    sieve sieve;
+    TPCD_ARRAY(size_t) selected; /* the numbers of frames; empty for all */
     source_losses losses;
     uint64_t damage_lines;
     tpcd_error first_damage; /* the reason to give if no frame is left */
@@ -63,4 +67,5 @@ void source_lose_record(source *self, const input_file *file, tpcd_span bytes, c
 /* Makes frames of the records, once all are listed. */
 bool source_join_records(source *self, tpcd_error *error);
 
+uint64_t source_id_of_records(const source *self, size_t number);
 load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame);

@@ -70,6 +70,11 @@ bool source_join_records(source *self, tpcd_error *error)
     return join_records(self) || TPCD_FAIL(error, "out of memory");
 }
 
+uint64_t source_id_of_records(const source *self, size_t number)
+{
+    return self->records.at[self->first_parts.at[number]].record.identity.id;
+}
+
 load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame)
 {
     size_t part = self->first_parts.at[number], parts = 0, parts_read = 0;

@@ -59,4 +59,4 @@ static tpcd_record_outcome read_record(source *self, const record_entry *part, t
     return tpcd_tf_record_read(&part->record, frame, census, reason);
 }
 
-const source_reader tf_reader = {index_tf, source_load_records, are_parts, read_record};
+const source_reader tf_reader = {index_tf, source_id_of_records, source_load_records, are_parts, read_record};

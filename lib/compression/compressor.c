@@ -14,12 +14,11 @@ const tpcd_compression_settings tpcd_default_compression_settings = {
     .charge_bits = 4, .width_bits = 3, .uses_tracks = true, .bz = TPCD_UNKNOWN};
 
 /* A header without tracks may hold 0 for no field in particular. */
-static float field_of(const tpcd_compression *job)
+float tpcd_compression_field(const tpcd_compression_settings *settings, const tpcd_flat_header *source)
 {
-    if (job->settings->bz != TPCD_UNKNOWN)
-        return job->settings->bz;
-    return job->source && (job->source->tracks > 0 || job->source->bz != 0) ? job->source->bz
-                                                                            : TPCD_NOMINAL_BZ;
+    if (settings->bz != TPCD_UNKNOWN)
+        return settings->bz;
+    return source && (source->tracks > 0 || source->bz != 0) ? source->bz : TPCD_NOMINAL_BZ;
 }
 
 typedef struct compressor compressor;
@@ -142,7 +141,7 @@ static void write_buffer(compressor *self)
     tpcd_flat_header header = tpcd_flat_lay_out(&lengths);
     header.mode = TPCD_MODE_DIFFERENCES | (job->settings->rounds ? TPCD_MODE_ROUNDED : 0) |
                   (lengths.tracks ? TPCD_MODE_TRACK_MODEL : 0);
-    header.bz = field_of(job);
+    header.bz = tpcd_compression_field(job->settings, job->source);
     header.max_time_bin = last_time_bin(job->orbits);
 
     uint8_t *bytes = calloc(1, header.size);
@@ -208,7 +207,7 @@ static void after_opening(compressor *self)
         write_buffer(self);
         return;
     }
-    tpcd_track_tables_fill(&self->tables, field_of(job));
+    tpcd_track_tables_fill(&self->tables, tpcd_compression_field(job->settings, job->source));
     tpcd_prices_set_unattached(&self->prices, self->census);
     start_census(self, try_tracks, after_trial);
 }

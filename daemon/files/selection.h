@@ -1,0 +1,60 @@
+/* Which frames, sectors, rows and time bins of its inputs a command works on. */
+#pragma once
+
+#include "settings/field.h"
+
+enum { MAX_RANGES = 128 };
+
+typedef struct {
+    uint64_t first, last;
+} number_range;
+
+/* Sorted, and no two touch. All zero is empty. */
+typedef struct {
+    size_t count;
+    number_range at[MAX_RANGES];
+} range_list;
+
+/* False, and without a change, if that would take too many ranges. */
+bool ranges_add(range_list *self, number_range range);
+bool ranges_have(const range_list *self, uint64_t number);
+
+/* Such as "0-3,18". */
+void ranges_format(const range_list *self, text *out);
+
+typedef enum { BY_FRAME, BY_SECTOR, BY_ROW, BY_TIME, SELECTION_AXES } selection_axis;
+
+/* An empty list takes everything, and so does a selection that is all zero. */
+typedef struct {
+    range_list by[SELECTION_AXES];
+} input_selection;
+
+/* The options of a command that `selects`, by axis. The last entry has no name. */
+extern const field selection_options[];
+
+/* Adds the value of one of them. The message does not name the option. */
+bool selection_add(input_selection *self, selection_axis axis, const char *value, tpcd_error *error);
+
+static inline bool selection_limits(const input_selection *self, selection_axis axis)
+{
+    return self->by[axis].count > 0;
+}
+
+static inline bool selection_takes(const input_selection *self, selection_axis axis, uint64_t number)
+{
+    return !selection_limits(self, axis) || ranges_have(&self->by[axis], number);
+}
+
+/* Whether it takes only a part of a sector, which pages cannot be cut to. */
+static inline bool selection_splits_sectors(const input_selection *self)
+{
+    return selection_limits(self, BY_ROW) || selection_limits(self, BY_TIME);
+}
+
+static inline bool selection_splits_frames(const input_selection *self)
+{
+    return selection_limits(self, BY_SECTOR) || selection_splits_sectors(self);
+}
+
+/* The options as one would type them, such as "--sectors 3 --rows 0-62". */
+void selection_format(const input_selection *self, text *out);
