@@ -47,7 +47,7 @@ class O2Keys(ProgramTest):
         self.assertLess(counts[0], counts[2])
 
     def test_the_last_value_wins_but_for_the_switch_of_the_noise_test(self):
-        keys = "GPU_proc.disableTPCNoisyPadFilter=1;GPU_rec_tpc.maxConsecTimeBinAboveThreshold=9;cfQTotCutoff=8"
+        keys = "GPU_proc.disableTPCNoisyPadFilter=1;maxConsecTimeBinAboveThreshold=9;cfQTotCutoff=8"
         found = self.configured("--set", "cfQTotCutoff=6", "--configKeyValues", keys)[0]["clustering"]
         self.assertEqual((found["qtot_cutoff"], found["noisy_run"], found["noisy_per_mille"]), (8, 0, 0))
 
