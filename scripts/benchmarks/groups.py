@@ -1,0 +1,171 @@
+"""What is timed. Each group is one table, and makes the inputs that it needs."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .inputs import (
+    DENSE,
+    DIGITS_IN_RUN,
+    SECTORS,
+    Inputs,
+    Sample,
+    counted,
+    reverse_heartbeats,
+    shuffle_digits,
+    shuffle_heartbeats,
+)
+from .program import Command, words
+from .tables import Row, Table
+
+# The workloads fill every sector, since a peer may pay for empty ones, and are short, since it may be slow.
+WORKLOAD_ORBITS = {"pbpb": 3, "pp": 16}
+COMPARED = "rate", "time_ratio", "peak_bytes"
+
+
+@dataclass(frozen=True)
+class Plan:
+    inputs: Inputs
+    workload_orbits: int | None = None
+    is_tiny: bool = False
+
+    def orbits(self, wanted: int) -> int:
+        return 1 + wanted // 128 if self.is_tiny else wanted
+
+    def sample(self, collisions: str, sectors: int, orbits: int) -> Sample:
+        return Sample(collisions, 1 + sectors // SECTORS if self.is_tiny else sectors, self.orbits(orbits))
+
+    def workload(self, collisions: str) -> Sample:
+        return self.sample(collisions, SECTORS, self.workload_orbits or WORKLOAD_ORBITS[collisions])
+
+    def usual_samples(self) -> list[Sample]:
+        return [self.sample("pbpb", 1, 32), self.sample("pp", 4, 32)]
+
+    def command(self, name: str, source: Path, orbits: int, *options: object, threads: int = 1) -> Command:
+        """With --strict, so that nothing is quick because it dropped its input."""
+        arguments = source, "-o", os.devnull, "--strict", *options
+        return self.inputs.tpcd.command(name, *arguments, orbits=orbits, threads=threads)
+
+    def cluster(self, sample: Sample, *options: object, threads: int = 1) -> Command:
+        return self.command("cluster", self.inputs.pages(sample), sample.orbits, *options, threads=threads)
+
+    def against_plain(self, heading: str, variants: Callable[[Sample], dict[str, Command]]) -> Table:
+        rows = [
+            Row(f"{sample}: {label}", command, base=self.cluster(sample))
+            for sample in self.usual_samples()
+            for label, command in variants(sample).items()
+        ]
+        return Table(heading, COMPARED, rows)
+
+
+def workloads(plan: Plan) -> Table:
+    inputs, pbpb, pp = plan.inputs, plan.workload("pbpb"), plan.workload("pp")
+
+    def row(name: str, work: str, sample: Sample, source: Path, result: Path) -> Row:
+        return Row(
+            f"`{work}`: {sample}",
+            plan.command(work, source, sample.orbits),
+            floor=words("cat", source, result),
+            counter="digits" if work == "cluster" else "clusters",
+            peer_question=words(work, source, sample.orbits),
+            name=name,
+        )
+
+    rows = [
+        row("pbpb", "cluster", pbpb, inputs.pages(pbpb), inputs.clusters(pbpb)),
+        row("pp", "cluster", pp, inputs.pages(pp), inputs.clusters(pp)),
+        row("decompress", "decompress", pbpb, inputs.compressed(pbpb), inputs.clusters(pbpb)),
+        row("seed", "seed", pbpb, inputs.clusters(pbpb), inputs.starts(pbpb)),
+    ]
+    return Table("Work", ("items", "rate", "peer_rate", "peer_ratio", "floor_ratio", "peak_bytes"), rows)
+
+
+def formats(plan: Plan) -> Table:
+    def variants(sample: Sample) -> dict[str, Command]:
+        sources = {f"format {number}": plan.inputs.pages(sample, number) for number in (DENSE, 1, 2, 3, 5)}
+        sources["digits"] = plan.inputs.digits(sample)
+        return {label: plan.command("cluster", source, sample.orbits) for label, source in sources.items()}
+
+    return plan.against_plain("Input", variants)
+
+
+def gain(plan: Plan) -> Table:
+    option = "--set", f"clustering.gain={plan.inputs.gain_map()}"
+    return plan.against_plain("Input", lambda sample: {"with a gain map": plan.cluster(sample, *option)})
+
+
+def order(plan: Plan) -> Table:
+    inputs = plan.inputs
+
+    def variants(sample: Sample) -> dict[str, Command]:
+        pages, digits = inputs.pages(sample), inputs.digits(sample)
+        sources = {
+            "heartbeat frames reversed": inputs.changed(pages, reverse_heartbeats),
+            "heartbeat frames shuffled": inputs.changed(pages, shuffle_heartbeats),
+            f"digits shuffled in runs of {DIGITS_IN_RUN:,}": inputs.changed(digits, shuffle_digits),
+        }
+        return {label: plan.command("cluster", source, sample.orbits) for label, source in sources.items()}
+
+    return plan.against_plain("Input", variants)
+
+
+def empty(plan: Plan) -> Table:
+    kinds = {"empty pages": plan.inputs.empty_pages, "one sample in each row": plan.inputs.lone_samples}
+    rows = [
+        Row(f"{counted(orbits, 'orbit')}: {label}", plan.command("cluster", make(orbits), orbits))
+        for orbits in map(plan.orbits, (32, 256))
+        for label, make in kinds.items()
+    ]
+    return Table("All sectors", ("cpu_seconds", "peak_bytes"), rows)
+
+
+def isa(plan: Plan) -> Table:
+    names = plan.inputs.tpcd.instruction_sets()
+    return plan.against_plain(
+        "`engine.isa`",
+        lambda sample: {f"`{name}`": plan.cluster(sample, "--set", f"engine.isa={name}") for name in names},
+    )
+
+
+def growth(plan: Plan) -> Table:
+    wider = [plan.sample("pp", sectors, 32) for sectors in (1, 6, SECTORS)]
+    longer = [plan.sample("pbpb", 1, orbits) for orbits in (32, 128, 256)]
+    rows = [
+        Row(str(sample), plan.cluster(sample), base=plan.cluster(series[0]))
+        for series in (wider, longer)
+        for sample in series
+    ]
+    return Table("Input", ("items", "cpu_seconds", "time_ratio", "peak_bytes", "memory_ratio"), rows)
+
+
+def threads(plan: Plan) -> Table:
+    cores = len(os.sched_getaffinity(0))
+    counts = sorted({min(cores, 2**power) for power in range(1, 10)})
+    rows = [
+        Row(
+            f"{sample}: {counted(count, 'thread')}", plan.cluster(sample, threads=count), plan.cluster(sample)
+        )
+        for sample in map(plan.workload, WORKLOAD_ORBITS)
+        for count in counts
+    ]
+    return Table("Input", ("wall_seconds", "speed_up", "time_ratio"), rows)
+
+
+def compress(plan: Plan) -> Table:
+    sample = plan.sample("pbpb", 1, 32)
+    source = plan.inputs.clusters(sample)
+    options = {"with its seeding": (), "`compression.tracks: false`": ("--set", "compression.tracks=false")}
+    rows = [
+        Row(
+            f"{sample}: {label}", plan.command("compress", source, sample.orbits, *option), counter="clusters"
+        )
+        for label, option in options.items()
+    ]
+    return Table("`compress`", ("items", "rate", "peak_bytes"), rows)
+
+
+GROUPS = {
+    group.__name__: group
+    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress)
+}

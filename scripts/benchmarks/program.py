@@ -1,0 +1,94 @@
+"""Runs a program, and says what that cost."""
+
+import json
+import os
+import re
+import resource
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Command = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Run:
+    cpu_seconds: float
+    wall_seconds: float
+    peak_bytes: int | None  # None if it cannot be told
+    printed: str
+
+
+def words(*parts: object) -> Command:
+    return tuple(map(str, parts))
+
+
+def run(command: Command, keeps_output: bool = True) -> Run:
+    """Ends the script if the program fails."""
+    with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as log:
+        start = time.monotonic()
+        try:
+            process = subprocess.Popen(
+                command, stdout=output if keeps_output else subprocess.DEVNULL, stderr=log
+            )
+        except OSError as error:
+            sys.exit(f"cannot run {command[0]}: {error.strerror}")
+        _, status, usage = os.wait4(process.pid, 0)
+        wall_seconds = time.monotonic() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        log.seek(0)
+        if process.returncode:
+            sys.exit(f"{shlex.join(command)}\nended with status {process.returncode}:\n{log.read()}")
+        # Linux starts a child's peak at its parent's, which hides a smaller one.
+        is_own_peak = usage.ru_maxrss > resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        peak_bytes = 1024 * usage.ru_maxrss if is_own_peak else None
+        return Run(usage.ru_utime + usage.ru_stime, wall_seconds, peak_bytes, output.read())
+
+
+def best_of(commands: Iterable[Command], rounds: int) -> dict[Command, Run]:
+    """Each round runs every command once, so that a slow spell of the machine falls on all alike."""
+    runs: dict[Command, list[Run]] = {command: [] for command in commands}
+    for number in range(1, rounds + 1):
+        print(f"round {number} of {rounds}: {len(runs)} commands", file=sys.stderr)
+        for command, so_far in runs.items():
+            so_far.append(run(command, keeps_output="--json" in command))
+    return {command: best(so_far) for command, so_far in runs.items()}
+
+
+def best(runs: list[Run]) -> Run:
+    quickest = min(runs, key=lambda one: one.cpu_seconds)
+    wall_seconds = min(one.wall_seconds for one in runs)
+    return Run(quickest.cpu_seconds, wall_seconds, quickest.peak_bytes, quickest.printed)
+
+
+@dataclass(frozen=True)
+class Tpcd:
+    path: Path
+
+    def command(self, name: str, *arguments: object, orbits: int, threads: int = 1) -> Command:
+        frame = "--set", f"frame.orbits={orbits}", "--set", "frame.first_orbit=0"
+        engine = "--backend", "cpu", "--threads", threads
+        return words(self.path, name, *arguments, *frame, *engine, "--json", "--quiet")
+
+    def run(self, name: str, *arguments: object, orbits: int) -> Any:
+        return json.loads(run(self.command(name, *arguments, orbits=orbits)).printed)
+
+    def tell(self, *arguments: str) -> str:
+        return run(words(self.path, *arguments)).printed
+
+    def instruction_sets(self) -> list[str]:
+        """Those that engine.isa offers and this processor has."""
+        offered = re.findall(r"`engine\.isa`.*one of auto, ([^|]+) \|", self.tell("config", "--manual"))
+        return [name for name in offered[0].split(", ") if self.can_use(name)]
+
+    def can_use(self, instruction_set: str) -> bool:
+        options = "--sectors", 0, "--frames", 1, "--set", f"engine.isa={instruction_set}"
+        trial = self.command("bench", *options, orbits=1)
+        return subprocess.run(trial, capture_output=True, check=False).returncode == 0

@@ -1,0 +1,93 @@
+"""Turns timings into figures, and those into Markdown."""
+
+import json
+from dataclasses import dataclass
+
+from .program import Command, Run
+
+Figures = dict[str, float | None]
+
+
+@dataclass(frozen=True)
+class Row:
+    label: str
+    command: Command
+    base: Command | None = None  # what it is compared with
+    floor: Command | None = None
+    counter: str = "digits"  # the field of tpcd's JSON that counts the items of work
+    has_own_count: bool = True  # or else its base's
+    peer_question: Command = ()  # the arguments that ask a peer for the same work
+    name: str = ""  # on the command line, for a peer's seconds
+
+
+@dataclass(frozen=True)
+class Table:
+    heading: str  # of the column of labels
+    columns: tuple[str, ...]
+    rows: list[Row]
+
+
+@dataclass(frozen=True)
+class Column:
+    heading: str
+    scale: float = 1
+    digits: int = 3  # significant ones
+
+
+COLUMNS = {
+    "items": Column("Million items", 1e-6),
+    "cpu_seconds": Column("CPU ms", 1e3),
+    "wall_seconds": Column("Wall ms", 1e3),
+    "rate": Column("Million a second", 1e-6),
+    "peak_bytes": Column("Peak MB", 1e-6),
+    "time_ratio": Column("Relative time an item"),
+    "memory_ratio": Column("Relative memory an item"),
+    "speed_up": Column("Speed-up"),
+    "peer_rate": Column("{peer}, million a second", 1e-6),
+    "peer_ratio": Column("Times {peer}'s speed"),
+    "floor_ratio": Column("Times the floor's time", digits=2),
+}
+
+
+def ratio(numerator: float | None, denominator: float | None) -> float | None:
+    return None if numerator is None or not denominator else numerator / denominator
+
+
+def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -> Figures:
+    own, base = runs[row.command], runs[row.base or row.command]
+    base_items = json.loads(base.printed)[row.counter]
+    items = json.loads(own.printed)[row.counter] if row.has_own_count else base_items
+    growth = ratio(items, base_items)
+    floor_seconds = runs[row.floor].cpu_seconds if row.floor else None
+    return {
+        "items": items,
+        "cpu_seconds": own.cpu_seconds,
+        "wall_seconds": own.wall_seconds,
+        "peak_bytes": own.peak_bytes,
+        "rate": ratio(items, own.cpu_seconds),
+        "time_ratio": ratio(ratio(own.cpu_seconds, base.cpu_seconds), growth),
+        "memory_ratio": ratio(ratio(own.peak_bytes, base.peak_bytes), growth),
+        "speed_up": ratio(base.wall_seconds, own.wall_seconds),
+        "peer_rate": ratio(items, peer_seconds),
+        "peer_ratio": ratio(peer_seconds, own.cpu_seconds),
+        "floor_rate": ratio(items, floor_seconds),
+        "floor_ratio": ratio(own.cpu_seconds, floor_seconds),
+    }
+
+
+def rounded(value: float, digits: int = 3) -> str:
+    exponent = int(f"{value:.{digits - 1}e}".partition("e")[2])
+    return f"{value:,.{max(0, digits - 1 - exponent)}f}"
+
+
+def markdown(table: Table, figures: dict[str, Figures], peer: str) -> str:
+    """A column without any figure, such as a peer's if there is none, is left out."""
+    keys = [key for key in table.columns if any(row[key] is not None for row in figures.values())]
+    lines = [[table.heading, *(COLUMNS[key].heading.format(peer=peer) for key in keys)]]
+    lines += [[label, *(cell(COLUMNS[key], row[key]) for key in keys)] for label, row in figures.items()]
+    heading, *body = (f"| {' | '.join(line)} |" for line in lines)
+    return "\n".join([heading, "|---|" + "--:|" * len(keys), *body])
+
+
+def cell(column: Column, value: float | None) -> str:
+    return "-" if value is None else rounded(value * column.scale, column.digits)
