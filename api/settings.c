@@ -9,7 +9,8 @@
 /* These members are all that a context is made from. */
 static bool concerns_library(const field *entry)
 {
-    return LIES_IN(entry, engine) || LIES_IN(entry, request) || LIES_IN(entry, gain_path);
+    return LIES_IN(entry, engine) || LIES_IN(entry, request) || LIES_IN(entry, gain_path) ||
+           LIES_IN(entry, gain_values);
 }
 
 /* Sets a key, or with NULL all defaults. The caller's locale may write numbers with a comma; ours never do.

@@ -80,8 +80,10 @@ static exit_status execute(const command *chosen, char **words, size_t count, in
         log_info("--configKeyValues: ignored, as they do not concern tpcd: %s", call->ignored_keys.chars);
     output_files_guard();
     call->options = options;
-    exit_status status =
-        engine_prepare(&call->engine, &call->settings, &call->error) ? chosen->run(call) : EXIT_USAGE;
+    bool is_prepared = engine_prepare(&call->engine, &call->settings, &call->error);
+    if (call->engine.gain_doubt.message[0])
+        log_warning("%s", call->engine.gain_doubt.message);
+    exit_status status = is_prepared ? chosen->run(call) : EXIT_USAGE;
     engine_stop(&call->engine);
     return status;
 }

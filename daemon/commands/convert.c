@@ -1,4 +1,4 @@
-#include "commands/file_command.h"
+#include "commands/convert_table.h"
 
 #include "files/frame_writer.h"
 
@@ -9,12 +9,29 @@ enum { USUAL_ZS_FORMAT = 4 };
 typedef struct {
     char output[PATH_CHARS];
     uint32_t zs_format;
-    bool strict;
+    table_subject subject;
+    tpcd_file_kind format;
+    bool has_positions, strict;
 } convert_options;
+
+static const choice subjects[] = {{"digits", TABLE_OF_DIGITS},
+                                  {"clusters", TABLE_OF_CLUSTERS},
+                                  {"starts", TABLE_OF_STARTS},
+                                  {"triggers", TABLE_OF_TRIGGERS},
+                                  {0}};
+static const choice formats[] = {{"npy", TPCD_FILE_NPY}, {"csv", TPCD_FILE_CSV}, {"digits", TPCD_FILE_DIGITS},
+                                 {"raw", TPCD_FILE_RAW}, {"tf", TPCD_FILE_TF},   {0}};
 
 static const field option_table[] = {
     {"output", offsetof(convert_options, output), FIELD_PATH, .letter = 'o',
-     .help = "A .digits, .raw or .tf file. {tf} in the name gives each frame its own."},
+     .help = "A .npy, .csv, .digits, .raw or .tf file. {tf} in the name gives each frame its own."},
+    {"to", offsetof(convert_options, format), FIELD_CHOICE, .choices = formats,
+     .help = "What to write, if the output's name does not tell."},
+    {"table", offsetof(convert_options, subject), FIELD_CHOICE, .choices = subjects,
+     .help = "What a table has a row for. Without it, digits give digits, and all else gives clusters."},
+    {"positions", offsetof(convert_options, has_positions), FIELD_SWITCH,
+     .help =
+         "Add local_x, local_y, x, y and z to a table, in cm. z is for a collision in time bin seeding.t0."},
     {"zs", offsetof(convert_options, zs_format), FIELD_NUMBER, .least = 1, .most = 5,
      .help = "The page format. Without it, pages are copied as they are and digits get format 4."},
     STRICT_OPTION(convert_options),
@@ -84,14 +101,26 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
 static exit_status run(invocation *call)
 {
     const convert_options *options = call->options;
-    tpcd_file_kind kind;
-    exit_status status = choose_frame_file(call, options->output, &kind);
-    if (status != EXIT_DONE)
-        return status;
-    if (kind == TPCD_FILE_DIGITS && options->zs_format)
-        return COMMAND_FAIL(call, EXIT_USAGE, "--zs is for pages, and %s holds digits", options->output);
+    tpcd_file_kind kind = options->format ? options->format : tpcd_file_kind_of_name(options->output);
+    bool is_table = kind == TPCD_FILE_NPY || kind == TPCD_FILE_CSV;
+    bool holds_pages = kind == TPCD_FILE_RAW || kind == TPCD_FILE_TF;
+    if (!is_table && !holds_pages && kind != TPCD_FILE_DIGITS)
+        return COMMAND_FAIL(
+            call, EXIT_USAGE,
+            "%s: the output's name must end in .npy, .csv, .digits, .raw or .tf, unless --to says which",
+            options->output);
+    if (!holds_pages && options->zs_format)
+        return COMMAND_FAIL(call, EXIT_USAGE, "--zs is for pages, and %s holds %s", options->output,
+                            is_table ? "a table" : "digits");
+    if (is_table)
+        return convert_to_table(call, &(table_order){options->output, kind, options->subject,
+                                                     options->has_positions, options->strict});
+    if (options->subject || options->has_positions)
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "--table and --positions are for a .npy or .csv file, not for %s",
+                            options->output);
     source *frames = NULL;
-    status = open_inputs(call, TPCD_HOLDS_SAMPLES, &frames);
+    exit_status status = open_inputs(call, TPCD_HOLDS_SAMPLES, &frames);
     if (status != EXIT_DONE)
         return status;
     status =
@@ -105,8 +134,8 @@ static exit_status run(invocation *call)
 const command convert_command = {
     .name = "convert",
     .operands = "IN... -o OUT",
-    .summary = "Convert between .digits, .raw and .tf files",
-    .example = "tpcd convert run.tf -o run.raw --zs 2",
+    .summary = "Make a .npy or CSV table, or convert between digits, raw and .tf files",
+    .example = "tpcd convert run.tf -o clusters.npy --positions",
     .takes_inputs = true,
     .selects = true,
     .options = option_table,

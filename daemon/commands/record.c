@@ -44,7 +44,7 @@ static exit_status check_usage(invocation *call, tpcd_file_kind kind)
 {
     const record_options *options = call->options;
     bool per_frame = output_pattern_is_per_frame(options->output);
-    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW)
+    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_RAW || kind == TPCD_FILE_NPY || kind == TPCD_FILE_CSV)
         return COMMAND_FAIL(
             call, EXIT_USAGE,
             "%s: the output's name must end in .tf, .zmq, .clusters, .digits, .comp, .starts or .links",

@@ -181,6 +181,13 @@ const tpcd_sink *output_file_sink(const output_file *self)
     return &self->sink;
 }
 
+bool output_file_overwrite_start(output_file *self, tpcd_span bytes, tpcd_error *error)
+{
+    return empty_buffer(self, error) && (lseek(self->descriptor, 0, SEEK_SET) == 0 || fail(self, error)) &&
+           write_through(self, bytes, error) &&
+           (lseek(self->descriptor, 0, SEEK_END) >= 0 || fail(self, error));
+}
+
 bool output_file_flush(output_file *self, tpcd_error *error)
 {
     /* Some file systems report a full disk only here. */

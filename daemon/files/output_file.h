@@ -20,6 +20,9 @@ output_file *output_file_open(const char *path, tpcd_error *error);
 
 const tpcd_sink *output_file_sink(const output_file *self);
 
+/* Replaces the first bytes that were written. It fails for a pipe. */
+bool output_file_overwrite_start(output_file *self, tpcd_span bytes, tpcd_error *error);
+
 /* Brings all bytes to the disk, so that a commit has little left that can fail. */
 bool output_file_flush(output_file *self, tpcd_error *error);
 

@@ -18,6 +18,8 @@ static const struct {
     [TPCD_FILE_DIGITS] = {&payload_reader, TPCD_HOLDS_DIGITS},
     [TPCD_FILE_CLUSTERS] = {&payload_reader, TPCD_HOLDS_CLUSTERS},
     [TPCD_FILE_COMPRESSED] = {&payload_reader, TPCD_HOLDS_COMPRESSED},
+    [TPCD_FILE_NPY] = {&table_file_reader, TPCD_HOLDS_DIGITS},
+    [TPCD_FILE_CSV] = {&table_file_reader, TPCD_HOLDS_DIGITS},
 };
 
 static bool fail_for_kind(const source *self, const char *path, tpcd_error *error)
@@ -109,6 +111,7 @@ void source_close(source **self)
         input_file_close(&(*self)->files[i]);
     tpcd_raw_index_clear(&(*self)->raw);
     free((*self)->selected.at);
+    table_frames_clear(&(*self)->tables);
     free((*self)->records.at);
     free((*self)->first_parts.at);
     free(*self);

@@ -43,13 +43,18 @@ static uint64_t id_of_payload(const source *self, size_t number)
     return number + 1;
 }
 
+tpcd_frame_identity source_identity_by_place(const source *self, size_t number)
+{
+    return (tpcd_frame_identity){.id = self->reader->id_of(self, number),
+                                 .first_orbit =
+                                     self->framing.first_orbit + (uint32_t)number * self->framing.orbits,
+                                 .orbits = self->framing.orbits};
+}
+
 static load_outcome load_payload(source *self, size_t number, tpcd_frame *frame)
 {
     const input_file *file = &self->files[number];
-    frame->identity = (tpcd_frame_identity){.id = id_of_payload(self, number),
-                                            .first_orbit = self->framing.first_orbit +
-                                                           (uint32_t)number * self->framing.orbits,
-                                            .orbits = self->framing.orbits};
+    frame->identity = source_identity_by_place(self, number);
     if (self->kind != TPCD_FILE_DIGITS)
         return tpcd_frame_add(frame, tpcd_lowest_bit(self->holds), file->content) ? FRAME_LOADED
                                                                                   : FRAME_FAILED;

@@ -3,6 +3,7 @@
 
 #include "files/input_file.h"
 #include "files/source.h"
+#include "tables/digit_table.h"
 #include "wire/raw_file.h"
 #include "wire/tf_file.h"
 
@@ -30,7 +31,7 @@ typedef struct {
                                      tpcd_census *census, tpcd_error *reason);
 } source_reader;
 
-extern const source_reader raw_reader, tf_reader, capture_reader, payload_reader;
+extern const source_reader raw_reader, tf_reader, capture_reader, payload_reader, table_file_reader;
 
 struct source {
     tpcd_file_kind kind;
@@ -51,12 +52,17 @@ struct source {
     TPCD_ARRAY(record_entry) records;
     TPCD_ARRAY(size_t) first_parts; /* in `records`, for each frame */
 
+    table_frames tables;
+
     size_t file_count;
     input_file files[];
 };
 
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
                           const char *consequence);
+
+/* For files that do not say where their frames lie: each follows the one before. */
+tpcd_frame_identity source_identity_by_place(const source *self, size_t number);
 
 /* Always false. */
 bool source_fail_without_frames(const source *self, tpcd_error *error);

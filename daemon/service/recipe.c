@@ -1,10 +1,8 @@
 #include "service/recipe.h"
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
+#include "report/log.h"
 
-enum { MAX_GAIN_BYTES = sizeof(float) * TPCD_SECTORS * TPCD_PADS };
+#include <stdlib.h>
 
 recipe *recipe_new(const tpcd_request *request)
 {
@@ -14,32 +12,15 @@ recipe *recipe_new(const tpcd_request *request)
     return self;
 }
 
-/* Read and not mapped, as a file that shrinks under a mapping would end the process. */
-static tpcd_gain_map *read_gain(const char *path, tpcd_error *error)
+recipe *recipe_load(const tpcd_request *request, const char *gain_path, gain_values meaning,
+                    tpcd_error *error)
 {
-    FILE *file = fopen(path, "rbe");
-    uint8_t *bytes = file ? malloc(MAX_GAIN_BYTES + 1) : NULL;
-    size_t size = bytes ? fread(bytes, 1, MAX_GAIN_BYTES + 1, file) : 0;
-    tpcd_gain_map *gain = NULL;
-    if (!bytes || ferror(file))
-        tpcd_error_set(error, "%s", strerror(errno));
-    else if (size > MAX_GAIN_BYTES)
-        tpcd_error_set(error, "it is larger than a gain map of %d bytes", MAX_GAIN_BYTES);
-    else
-        gain = tpcd_gain_map_new((tpcd_span){bytes, size}, error);
-    if (file)
-        fclose(file);
-    free(bytes);
-    return gain;
-}
-
-recipe *recipe_load(const tpcd_request *request, const char *gain_path, tpcd_error *error)
-{
-    tpcd_gain_map *gain = *gain_path ? read_gain(gain_path, error) : NULL;
-    if (*gain_path && !gain) {
-        tpcd_error_set(error, "clustering.gain: %s: %s", gain_path, error->message);
+    tpcd_error doubt = {0};
+    tpcd_gain_map *gain = *gain_path ? gain_file_load(gain_path, meaning, &doubt, error) : NULL;
+    if (*gain_path && !gain)
         return NULL;
-    }
+    if (doubt.message[0])
+        log_warning("%s", doubt.message);
     recipe *self = recipe_new(request);
     if (!self) {
         tpcd_error_set(error, "out of memory");

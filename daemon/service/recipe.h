@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/processor.h"
+#include "tables/gain_file.h"
 
 #include <stdatomic.h>
 
@@ -16,7 +17,8 @@ typedef struct {
 recipe *recipe_new(const tpcd_request *request);
 
 /* With the gain map at that path, unless it is empty. This reads a file, so it is not for the loop. */
-recipe *recipe_load(const tpcd_request *request, const char *gain_path, tpcd_error *error);
+recipe *recipe_load(const tpcd_request *request, const char *gain_path, gain_values meaning,
+                    tpcd_error *error);
 
 /* Both are safe from any thread. */
 recipe *recipe_retain(recipe *self);

@@ -18,6 +18,7 @@ struct reading {
 /* Besides all of the request. Only the loop's thread reads them, and nothing was built from them. */
 static const size_t live_members[] = {
     offsetof(settings, gain_path),
+    offsetof(settings, gain_values),
     offsetof(settings, input.when_full),
     offsetof(settings, output.when_full),
     offsetof(settings, stats_window),
@@ -49,7 +50,8 @@ static void *read_files(void *argument)
 {
     reading *self = argument;
     if (self->source.read(self->source.words, self->source.count, &self->fresh, &self->failure))
-        self->made = recipe_load(&self->fresh.request, self->fresh.gain_path, &self->failure);
+        self->made =
+            recipe_load(&self->fresh.request, self->fresh.gain_path, self->fresh.gain_values, &self->failure);
     let_go(self);
     return NULL;
 }

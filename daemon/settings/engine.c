@@ -1,7 +1,6 @@
 #include "settings/engine.h"
 
 #include "cuda_factory.h"
-#include "files/input_file.h"
 #include "report/log.h"
 
 bool engine_prepare(engine *self, const settings *configured, tpcd_error *error)
@@ -9,12 +8,9 @@ bool engine_prepare(engine *self, const settings *configured, tpcd_error *error)
     self->request = configured->request;
     if (!configured->gain_path[0])
         return true;
-    input_file file;
-    if (!input_file_open(&file, configured->gain_path, error))
-        return TPCD_FAIL(error, "clustering.gain: %s", error->message);
-    self->request.clustering.gain = self->gain = tpcd_gain_map_new(file.content, error);
-    input_file_close(&file);
-    return self->gain || TPCD_FAIL(error, "clustering.gain: %s: %s", configured->gain_path, error->message);
+    self->request.clustering.gain = self->gain =
+        gain_file_load(configured->gain_path, configured->gain_values, &self->gain_doubt, error);
+    return self->gain != NULL;
 }
 
 static void log_notice(void *context, bool is_warning, const char *message)

@@ -7,6 +7,7 @@ typedef struct {
     tpcd_processor *processor;
     tpcd_request request;
     tpcd_gain_map *gain;
+    tpcd_error gain_doubt; /* a warning for the program to log, or empty */
 } engine;
 
 /* These two begin with an all-zero engine. A failure of the first is the settings' fault. */

@@ -4,6 +4,7 @@
 #include "engine/processor.h"
 #include "report/log.h"
 #include "settings/field.h"
+#include "tables/gain_file.h"
 #include "wire/incoming.h"
 
 #include <stdio.h>
@@ -42,6 +43,7 @@ typedef struct {
     bool stays_near_gpu;
     tpcd_request request;
     char gain_path[PATH_CHARS];
+    gain_values gain_values;
 
     uint32_t orbits;
     bool orbits_are_given;

@@ -39,6 +39,12 @@ static const choice backends[] = {{"auto", TPCD_BACKEND_AUTO},
                                   {0}};
 static const choice instruction_sets[] = {
     {"auto", TPCD_ISA_AUTO}, {"portable", TPCD_ISA_PORTABLE}, {"avx2", TPCD_ISA_AVX2}, {0}};
+static const choice gain_meanings[] = {{"auto", GAIN_VALUES_AUTO},
+                                       {"gains", GAIN_VALUES_GAINS},
+                                       {"corrections", GAIN_VALUES_CORRECTIONS},
+                                       {"gain", GAIN_VALUES_GAINS},
+                                       {"correction", GAIN_VALUES_CORRECTIONS},
+                                       {0}};
 static const choice edge_rules[] = {
     {"outermost", TPCD_EDGE_OUTERMOST}, {"two_pads_2024", TPCD_EDGE_TWO_PADS_2024},
     {"two_pads", TPCD_EDGE_TWO_PADS},   {"0", TPCD_EDGE_OUTERMOST}, /* O2's values */
@@ -197,8 +203,11 @@ const field settings_table[] = {
      .o2_name = "GPU_proc.overrideClusterizerFragmentLen",
      .help = "The time bins in a window of the noisy-pad test. O2 uses 4000 on a GPU and 1000 on a CPU."},
     {"clustering.gain", AT(gain_path), FIELD_PATH, .unset = "none", .initial = "none",
-     .help =
-         "Gain corrections as float32 by pad number: 14,560 that serve every sector, or 36 times as many."},
+     .help = "A map of gains or dead pads: a table of sector, row, pad and value, a .npy array, or bare "
+             "float32."},
+    {"clustering.gain_values", AT(gain_values), FIELD_CHOICE, .choices = gain_meanings, .initial = "auto",
+     .help = "Whether that map holds gains or their inverse. `auto` goes by a column's name, and takes bare "
+             "float32 for corrections."},
 
     {DECOMPRESSION(time_shift), FIELD_REAL, RANGE(-MAX_BINS, MAX_BINS),
      .o2_name = "GPU_rec_tpc.clustersShiftTimebins",

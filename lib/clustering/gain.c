@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { SECTOR_BYTES = TPCD_PADS * sizeof(float) };
+
 struct tpcd_gain_map {
     bool per_sector;
     float factors[];
@@ -13,27 +15,30 @@ struct tpcd_gain_map {
 /* O2 keeps a correction in 16 bits, and its rounding shows in the clusters. */
 static float round_as_stored(float correction)
 {
-    const float steps = 65534, largest = 2;
+    const float steps = 65534, largest = TPCD_MAX_CORRECTION;
     float stored = roundf(fminf(fmaxf(correction, 0), largest) * steps / largest);
     return largest * stored / steps;
 }
 
+bool tpcd_gain_map_check_size(size_t bytes, tpcd_error *error)
+{
+    return bytes == SECTOR_BYTES || bytes == TPCD_SECTORS * SECTOR_BYTES ||
+           TPCD_FAIL(error,
+                     "a gain map has %d bytes (a float32 for each of a sector's %d pads) or %d times as "
+                     "many, not %zu",
+                     SECTOR_BYTES, TPCD_PADS, TPCD_SECTORS, bytes);
+}
+
 tpcd_gain_map *tpcd_gain_map_new(tpcd_span corrections, tpcd_error *error)
 {
-    const size_t sector_bytes = TPCD_PADS * sizeof(float);
-    if (corrections.size != sector_bytes && corrections.size != TPCD_SECTORS * sector_bytes) {
-        tpcd_error_set(error,
-                       "a gain map has %zu bytes (a float32 for each of a sector's %d pads) or %d times as "
-                       "many, not %zu",
-                       sector_bytes, TPCD_PADS, TPCD_SECTORS, corrections.size);
+    if (!tpcd_gain_map_check_size(corrections.size, error))
         return NULL;
-    }
     tpcd_gain_map *map = malloc(sizeof *map + corrections.size);
     if (!map) {
         tpcd_error_set(error, "out of memory for the gain map");
         return NULL;
     }
-    map->per_sector = corrections.size > sector_bytes;
+    map->per_sector = corrections.size > SECTOR_BYTES;
     memcpy(map->factors, corrections.bytes, corrections.size);
     for (size_t i = 0; i < corrections.size / sizeof(float); i++) {
         if (isnan(map->factors[i])) {

@@ -8,6 +8,10 @@ TPCD_BEGIN_C
 
 typedef struct tpcd_gain_map tpcd_gain_map;
 
+enum { TPCD_MAX_CORRECTION = 2 }; /* a larger one counts as this */
+
+bool tpcd_gain_map_check_size(size_t bytes, tpcd_error *error);
+
 /* Reads float32 corrections by pad number, for one sector (serving all) or for 36, and rounds them as O2
  * does. The bytes are copied. */
 tpcd_gain_map *tpcd_gain_map_new(tpcd_span corrections, tpcd_error *error);

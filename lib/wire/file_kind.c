@@ -10,14 +10,15 @@
 
 #include <strings.h>
 
-enum { SAMPLED_DIGITS = 256, FEW_DIGITS = 16 };
+enum { SAMPLED_DIGITS = 256, FEW_DIGITS = 16, SAMPLED_TEXT_BYTES = 4096 };
 
 static const char *const extensions[] = {
     [TPCD_FILE_UNKNOWN] = "",           [TPCD_FILE_TF] = ".tf",
     [TPCD_FILE_RAW] = ".raw",           [TPCD_FILE_DIGITS] = ".digits",
     [TPCD_FILE_CLUSTERS] = ".clusters", [TPCD_FILE_CAPTURE] = ".zmq",
     [TPCD_FILE_COMPRESSED] = ".comp",   [TPCD_FILE_STARTS] = ".starts",
-    [TPCD_FILE_LINKS] = ".links",
+    [TPCD_FILE_LINKS] = ".links",       [TPCD_FILE_NPY] = ".npy",
+    [TPCD_FILE_CSV] = ".csv",
 };
 
 static const struct {
@@ -86,6 +87,25 @@ static bool looks_like_starts(tpcd_span content)
            content.size == sizeof(uint32_t) + tpcd_load32(content.bytes) * sizeof(tpcd_start);
 }
 
+bool tpcd_is_npy(tpcd_span content)
+{
+    return content.size >= strlen(TPCD_NPY_MAGIC) &&
+           memcmp(content.bytes, TPCD_NPY_MAGIC, strlen(TPCD_NPY_MAGIC)) == 0;
+}
+
+/* Text that names the column which every table has. Passing over zeros lets UTF-16 be searched too. */
+static bool looks_like_table(tpcd_span content)
+{
+    char start[SAMPLED_TEXT_BYTES + 1] = {0};
+    for (size_t i = 0, length = 0; i < TPCD_MIN(content.size, SAMPLED_TEXT_BYTES); i++) {
+        if (content.bytes[i] > 0 && content.bytes[i] < '\t')
+            return false;
+        start[length] = (char)content.bytes[i];
+        length += content.bytes[i] > 0;
+    }
+    return strcasestr(start, "pad") != NULL;
+}
+
 static const char *unpacker_of(tpcd_span content)
 {
     for (size_t i = 0; i < TPCD_LENGTH(compressors); i++) {
@@ -100,6 +120,8 @@ static tpcd_file_kind kind_of_content(tpcd_span content, tpcd_file_kind named)
 {
     if (tpcd_stack_has_magic(content))
         return TPCD_FILE_TF;
+    if (tpcd_is_npy(content))
+        return TPCD_FILE_NPY;
     if (tpcd_capture_begins_with_stack(content))
         return TPCD_FILE_CAPTURE;
     if (looks_like_clusters(content))
@@ -115,6 +137,8 @@ static tpcd_file_kind kind_of_content(tpcd_span content, tpcd_file_kind named)
         return TPCD_FILE_RAW;
     if (looks_like_digits(content, false))
         return TPCD_FILE_DIGITS;
+    if (looks_like_table(content))
+        return TPCD_FILE_CSV;
     return looks_like_starts(content) ? TPCD_FILE_STARTS : TPCD_FILE_UNKNOWN;
 }
 
@@ -127,7 +151,7 @@ tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error
         tpcd_error_set(error, "the file is empty");
     else if (unpacker_of(content))
         tpcd_error_set(error, "the file is compressed; unpack it with %s", unpacker_of(content));
-    else if (named == TPCD_FILE_CLUSTERS || named == TPCD_FILE_COMPRESSED)
+    else if (named == TPCD_FILE_CLUSTERS || named == TPCD_FILE_COMPRESSED || named == TPCD_FILE_CSV)
         return named; /* their own checks say best what is wrong */
     else
         tpcd_error_set(

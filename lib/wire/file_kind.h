@@ -12,9 +12,15 @@ typedef enum {
     TPCD_FILE_CLUSTERS,
     TPCD_FILE_CAPTURE,
     TPCD_FILE_COMPRESSED,
+    TPCD_FILE_NPY,
+    TPCD_FILE_CSV, /* or any other table of text */
     TPCD_FILE_STARTS,
     TPCD_FILE_LINKS,
 } tpcd_file_kind;
+
+#define TPCD_NPY_MAGIC "\x93NUMPY"
+
+bool tpcd_is_npy(tpcd_span content);
 
 /* Such as ".tf". */
 const char *tpcd_file_extension(tpcd_file_kind kind);

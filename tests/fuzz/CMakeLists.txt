@@ -1,4 +1,4 @@
-set(targets pages messages files compressed clusters digits settings)
+set(targets pages messages files compressed clusters digits settings tables)
 list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE target_sources)
 add_executable(tpcd-fuzz checks.c input.c main.c samples.c ${target_sources} ../engine/builders.c ../engine/random_flat.c)
 target_link_libraries(tpcd-fuzz PRIVATE test_support)

@@ -4,7 +4,8 @@
 #include "base/array.h"
 #include "base/error.h"
 
-#define FUZZ_TARGETS(X) X(pages) X(messages) X(files) X(compressed) X(clusters) X(digits) X(settings)
+#define FUZZ_TARGETS(X) \
+    X(pages) X(messages) X(files) X(compressed) X(clusters) X(digits) X(settings) X(tables)
 
 typedef struct corpus corpus;
 

@@ -1,0 +1,40 @@
+/* Tables of digits, which are read whole when they are opened. */
+#include "files/source_readers.h"
+
+#include "report/log.h"
+
+static bool index_tables(source *self, tpcd_error *error)
+{
+    for (size_t i = 0; i < self->file_count; i++) {
+        const input_file *file = &self->files[i];
+        tpcd_error doubt, reason;
+        table_step step = digit_table_read(file->content, i + 1, &self->tables, &doubt, &reason);
+        input_file_forget(file, file->content);
+        if (step == TABLE_FAILED)
+            return TPCD_FAIL(error, "%s: %s", file->path, reason.message);
+        if (doubt.message[0])
+            log_warning("%s: %s", file->path, doubt.message);
+        if (step == TABLE_CUT) {
+            self->losses.cut_files++;
+            log_warning("%s: %s; the rows before that are used", file->path, reason.message);
+        }
+    }
+    self->frame_count = self->tables.count;
+    return true;
+}
+
+static uint64_t id_of_table(const source *self, size_t number)
+{
+    return self->tables.at[number].id;
+}
+
+static load_outcome load_table(source *self, size_t number, tpcd_frame *frame)
+{
+    const table_frame *read = &self->tables.at[number];
+    frame->identity = source_identity_by_place(self, number);
+    frame->digits = read->digits.at;
+    frame->digit_count = read->digits.count;
+    return read->may_lack_rows ? FRAME_PARTIAL : FRAME_LOADED;
+}
+
+const source_reader table_file_reader = {.index = index_tables, .id_of = id_of_table, .load = load_table};

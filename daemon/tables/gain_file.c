@@ -1,0 +1,274 @@
+#include "tables/gain_file.h"
+
+#include "report/text.h"
+#include "tables/pad_columns.h"
+#include "tables/table_reader.h"
+#include "wire/file_kind.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#define SETTING "clustering.gain_values"
+#define LEAST_GAIN 1e-5f /* O2 leaves a pad with no more than this uncorrected */
+
+enum {
+    ALL_PADS = TPCD_SECTORS * TPCD_PADS,
+    MAX_VALUE = 10, /* more is no relative gain, but one in per cent or an absolute one */
+    MAX_FILE_BYTES = 128 << 20,
+    READ_BYTES = 1 << 20,
+};
+
+enum { GAIN_COLUMN = PAD_COLUMNS, CORRECTION_COLUMN, VALUE_COLUMN, DEAD_COLUMN, NO_COLUMN };
+
+#define VALUES .type = COLUMN_REAL, .most = MAX_VALUE, .is_optional = true, .may_be_blank = true
+
+static const wanted_column columns[] = {
+    WANTED_PAD_COLUMNS(true),
+    [GAIN_COLUMN] = {{"gain", "gains", "relativegain", "relgain"}, VALUES},
+    [CORRECTION_COLUMN] = {{"correction", "corrections", "gaincorrection", "corr"}, VALUES},
+    [VALUE_COLUMN] = {{"value", "values"}, VALUES},
+    [DEAD_COLUMN] = {{"dead", "isdead"}, COLUMN_SWITCH, .most = 1, .is_optional = true, .may_be_blank = true},
+    {.names = {NULL}},
+};
+
+typedef struct {
+    gain_values meaning;
+    size_t pads; /* of one sector, which serve all, or of all */
+    size_t zero_gains, clamped;
+    float corrections[ALL_PADS];
+    uint32_t listed_in[ALL_PADS]; /* a table's row, plus 1 */
+} draft;
+
+static float correction_of(draft *self, double value)
+{
+    float correction = (float)value;
+    if (self->meaning == GAIN_VALUES_GAINS) {
+        self->zero_gains += correction <= LEAST_GAIN;
+        correction = correction <= LEAST_GAIN ? 1 : 1 / correction;
+    }
+    self->clamped += correction > TPCD_MAX_CORRECTION;
+    return correction;
+}
+
+static bool check_meaning(const draft *self, tpcd_error *error)
+{
+    return self->meaning != GAIN_VALUES_AUTO ||
+           TPCD_FAIL(error,
+                     "nothing says whether its values are gains or corrections, their inverse; set " SETTING
+                     " to 'gains' or 'corrections'");
+}
+
+static bool choose_column(draft *self, const table_reader *table, size_t *column, tpcd_error *error)
+{
+    bool has_gains = table_has(table, GAIN_COLUMN), has_corrections = table_has(table, CORRECTION_COLUMN);
+    if (self->meaning == GAIN_VALUES_AUTO && has_gains != has_corrections)
+        self->meaning = has_gains ? GAIN_VALUES_GAINS : GAIN_VALUES_CORRECTIONS;
+    *column = self->meaning == GAIN_VALUES_GAINS ? GAIN_COLUMN : CORRECTION_COLUMN;
+    if (!table_has(table, *column))
+        *column = table_has(table, VALUE_COLUMN) ? VALUE_COLUMN : NO_COLUMN;
+    if (*column == NO_COLUMN && (has_gains || has_corrections))
+        return TPCD_FAIL(error,
+                         "it has a column of %s, and " SETTING " asks for the other kind; change either",
+                         has_gains ? "gains" : "corrections");
+    if (*column != NO_COLUMN && !check_meaning(self, error))
+        return false;
+    /* What the lack of a column stands for is too much to guess beside a column that may be it. */
+    if (table->stranger[0] && *column == NO_COLUMN && !table_has(table, DEAD_COLUMN))
+        return TPCD_FAIL(error,
+                         "what the column '%s' holds is not known; name it gain, correction or dead, or "
+                         "remove it if all the pads listed are dead",
+                         table->stranger);
+    if (table->stranger[0] && !table_has(table, SECTOR_COLUMN))
+        return TPCD_FAIL(error,
+                         "no column is named 'sector'; give '%s' that name, or remove it if the table serves "
+                         "every sector",
+                         table->stranger);
+    return true;
+}
+
+static bool take_row(draft *self, const table_reader *table, size_t column, const double *values,
+                     tpcd_error *error)
+{
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    if (!check_pad_exists(geometry, values, error))
+        return false;
+    bool is_dead = table_has(table, DEAD_COLUMN) ? values[DEAD_COLUMN] == 1 : column == NO_COLUMN;
+    if (!is_dead && column != NO_COLUMN && isnan(values[column]))
+        return TPCD_FAIL(error,
+                         "%s is empty or NaN; give a value, leave the row out, or mark the pad in a column "
+                         "named dead",
+                         columns[column].names[0]);
+    float correction = is_dead ? 0 : column == NO_COLUMN ? 1 : correction_of(self, values[column]);
+    size_t pad = (size_t)values[SECTOR_COLUMN] * TPCD_PADS +
+                 geometry->row_first_pad[(size_t)values[ROW_COLUMN]] + (size_t)values[PAD_COLUMN];
+    if (self->listed_in[pad] && self->corrections[pad] != correction)
+        return TPCD_FAIL(error, "%s %u gives this pad another value; keep one of them", table_row_word(table),
+                         self->listed_in[pad] - 1);
+    self->listed_in[pad] = (uint32_t)table->row + 1;
+    self->corrections[pad] = correction;
+    return true;
+}
+
+static bool read_table(draft *self, table_reader *table, tpcd_error *error)
+{
+    size_t column;
+    if (!choose_column(self, table, &column, error))
+        return table->is_array ? false : table_blame_row(table, error);
+    self->pads = table_has(table, SECTOR_COLUMN) ? ALL_PADS : TPCD_PADS;
+    for (size_t pad = 0; pad < self->pads; pad++)
+        self->corrections[pad] = 1;
+    double values[MAX_WANTED_COLUMNS] = {0};
+    table_step step;
+    while ((step = table_next(table, values, error)) == TABLE_ROW)
+        if (!take_row(self, table, column, values, error))
+            return table_blame_row(table, error);
+    return step == TABLE_END;
+}
+
+/* How many items lie between neighbours in a plain array. By pad number, a row has no stride. */
+typedef struct {
+    size_t sector, row, pad;
+} strides;
+
+static bool find_strides(draft *self, const npy_array *array, strides *found, tpcd_error *error)
+{
+    size_t steps[NPY_MAX_DIMENSIONS], count = array->dimensions, step = 1;
+    for (size_t i = 0; i < count; i++) {
+        size_t axis = array->is_fortran_order ? i : count - 1 - i;
+        steps[axis] = step;
+        step *= array->shape[axis];
+    }
+    const uint64_t *shape = array->shape;
+    size_t first = count > 1 && shape[0] == TPCD_SECTORS; /* the axis after that of sectors */
+    bool is_flat = count == 1 && shape[0] == ALL_PADS;
+    bool is_by_row = count == first + 2 && shape[first] == TPCD_ROWS && shape[first + 1] == TPCD_MAX_ROW_PADS;
+    if (!is_flat && !is_by_row && !(count == first + 1 && shape[first] == TPCD_PADS))
+        return TPCD_FAIL(error,
+                         "a plain array must have the shape (14560,), (524160,), (36, 14560), (152, 138) or "
+                         "(36, 152, 138); a list of pads needs named columns");
+    self->pads = first || is_flat ? ALL_PADS : TPCD_PADS;
+    *found = (strides){is_flat ? TPCD_PADS : steps[0], is_by_row ? steps[first] : 0, steps[count - 1]};
+    return true;
+}
+
+static bool read_plain_array(draft *self, const npy_array *array, tpcd_error *error)
+{
+    static const wanted_column value = {{"the value"}, COLUMN_REAL, .most = MAX_VALUE};
+    const npy_field *type = array->fields.at;
+    if (!npy_is_number(type) || type->kind == 'b')
+        return TPCD_FAIL(error, "a plain array must hold floats or integers; for a mask of dead pads, save "
+                                "numpy.where(dead, 0.0, 1.0) as corrections");
+    strides apart;
+    if (!find_strides(self, array, &apart, error) || !npy_check_size(array, error) ||
+        !check_meaning(self, error))
+        return false;
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    for (size_t number = 0, row = 0; number < self->pads; number++) {
+        size_t sector = number / TPCD_PADS, in_sector = number % TPCD_PADS;
+        row = in_sector == 0 ? 0 : row + (in_sector == geometry->row_first_pad[row + 1]);
+        size_t pad = in_sector - geometry->row_first_pad[row];
+        size_t item = sector * apart.sector + row * apart.row + (apart.row ? pad : in_sector) * apart.pad;
+        double given = npy_number(type, array->data.bytes + item * array->item_size);
+        if (!column_check(&value, given, error))
+            return TPCD_FAIL(error, "sector %zu, row %zu, pad %zu: %s", sector, row, pad, error->message);
+        self->corrections[number] = correction_of(self, given);
+    }
+    return true;
+}
+
+static void read_floats(draft *self, tpcd_span content)
+{
+    self->pads = content.size / sizeof(float);
+    memcpy(self->corrections, content.bytes, content.size);
+    for (size_t pad = 0; self->meaning == GAIN_VALUES_GAINS && pad < self->pads; pad++)
+        self->corrections[pad] = correction_of(self, self->corrections[pad]);
+}
+
+/* Bare floats have nothing to be known by, so they are what is left. */
+static bool read_any(draft *self, const char *name, tpcd_span content, tpcd_error *error)
+{
+    table_reader table;
+    bool read = table_open(&table, content, columns, error);
+    if (read) {
+        read = read_table(self, &table, error);
+    } else if (table.is_array) {
+        read = table.is_plain_array && read_plain_array(self, &table.array, error);
+    } else if (tpcd_file_kind_of_name(name) != TPCD_FILE_CSV) {
+        tpcd_error size_error;
+        read = tpcd_gain_map_check_size(content.size, &size_error);
+        if (read)
+            read_floats(self, content);
+        else
+            tpcd_error_set(error, "%s; and as a table: %s", size_error.message, error->message);
+    }
+    table_close(&table);
+    return read;
+}
+
+static void describe_doubts(const draft *self, tpcd_error *doubt)
+{
+    text words = {0};
+    if (self->zero_gains > 0)
+        text_add(&words,
+                 "as in O2, a gain of 0 leaves a pad uncorrected (%zu of them); to silence a pad, mark it in "
+                 "a column named dead or give it a correction of 0",
+                 self->zero_gains);
+    if (self->clamped > 0) {
+        text_separate(&words, "; and ");
+        text_add(&words, "as in O2, a correction above %d counts as %d (%zu of them)", TPCD_MAX_CORRECTION,
+                 TPCD_MAX_CORRECTION, self->clamped);
+    }
+    tpcd_error_set(doubt, "%s", words.chars);
+}
+
+tpcd_gain_map *gain_file_parse(const char *name, tpcd_span content, gain_values meaning, tpcd_error *doubt,
+                               tpcd_error *error)
+{
+    doubt->message[0] = '\0';
+    draft *self = calloc(1, sizeof *self);
+    if (!self) {
+        tpcd_error_set(error, "out of memory");
+        return NULL;
+    }
+    self->meaning = meaning;
+    tpcd_gain_map *map = NULL;
+    if (read_any(self, name, content, error))
+        map = tpcd_gain_map_new((tpcd_span){(const uint8_t *)self->corrections, self->pads * sizeof(float)},
+                                error);
+    if (map)
+        describe_doubts(self, doubt);
+    free(self);
+    return map;
+}
+
+/* Read and not mapped, as a file that shrinks under a mapping would end the daemon. */
+static bool read_file(const char *path, tpcd_bytes *content, tpcd_error *error)
+{
+    FILE *file = fopen(path, "rbe");
+    while (file && !feof(file) && !ferror(file) && content->count <= MAX_FILE_BYTES &&
+           TPCD_RESERVE(content, READ_BYTES))
+        content->count += fread(content->at + content->count, 1, READ_BYTES, file);
+    bool read = file && feof(file) && content->count <= MAX_FILE_BYTES;
+    if (content->count > MAX_FILE_BYTES)
+        tpcd_error_set(error, "it is larger than a gain map can be, %d MiB", MAX_FILE_BYTES >> 20);
+    else if (!read)
+        tpcd_error_set(error, "%s", strerror(errno));
+    if (file)
+        fclose(file);
+    return read;
+}
+
+tpcd_gain_map *gain_file_load(const char *path, gain_values meaning, tpcd_error *doubt, tpcd_error *error)
+{
+    tpcd_bytes content = {0};
+    tpcd_gain_map *map = NULL;
+    if (read_file(path, &content, error))
+        map = gain_file_parse(path, (tpcd_span){content.at, content.count}, meaning, doubt, error);
+    free(content.at);
+    tpcd_error *said = map ? doubt : error;
+    if (said->message[0])
+        tpcd_error_set(said, "clustering.gain: %s: %s", path, said->message);
+    return map;
+}

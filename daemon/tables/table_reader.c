@@ -1,0 +1,90 @@
+#include "tables/table_reader.h"
+
+#include "report/text.h"
+#include "tables/text_table.h"
+#include "wire/file_kind.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+void table_note_numbers(table_reader *self, tpcd_span name, size_t place)
+{
+    for (size_t column = 0; column < self->columns.count; column++)
+        if (self->columns.places[column] == place)
+            return;
+    if (self->stranger[0] || column_is_index(name))
+        return;
+    memcpy(self->stranger, name.bytes, TPCD_MIN(name.size, sizeof self->stranger - 1));
+    text_make_plain(self->stranger);
+}
+
+static bool open_array(table_reader *self, tpcd_span content, tpcd_error *error)
+{
+    if (!npy_parse(content, &self->array, error))
+        return false;
+    self->is_plain_array = !self->array.is_structured;
+    if (self->is_plain_array)
+        return TPCD_FAIL(error, "the array has no named columns; save a structured one, such as "
+                                "numpy.rec.fromarrays or DataFrame.to_records make");
+    const npy_field *fields = self->array.fields.at;
+    for (size_t place = 0; place < self->array.fields.count; place++)
+        column_places_add(&self->columns, fields[place].name, place);
+    for (size_t place = 0; place < self->array.fields.count; place++)
+        if (npy_is_number(&fields[place]))
+            table_note_numbers(self, fields[place].name, place);
+    for (size_t column = 0; column < self->columns.count; column++)
+        if (table_has(self, column) && !npy_is_number(&fields[self->columns.places[column]]))
+            return TPCD_FAIL(
+                error, "the column '%s' must hold integers or floats of up to 64 bits, one in each entry",
+                self->columns.wanted[column].names[0]);
+    return column_places_check(&self->columns, error);
+}
+
+static table_step next_entry(table_reader *self, double *values, tpcd_error *error)
+{
+    const npy_array *array = &self->array;
+    size_t offset = self->next_entry * array->item_size;
+    if (self->next_entry == array->items || array->data.size - offset < array->item_size)
+        return npy_check_size(array, error) ? TABLE_END : TABLE_CUT;
+    self->row = self->next_entry++;
+    for (size_t column = 0; column < self->columns.count; column++) {
+        if (!table_has(self, column))
+            continue;
+        values[column] =
+            npy_number(&array->fields.at[self->columns.places[column]], array->data.bytes + offset);
+        if (!column_check(&self->columns.wanted[column], values[column], error)) {
+            table_blame_row(self, error);
+            return TABLE_FAILED;
+        }
+    }
+    return TABLE_ROW;
+}
+
+bool table_open(table_reader *self, tpcd_span content, const wanted_column *wanted, tpcd_error *error)
+{
+    *self = (table_reader){.columns = column_places_for(wanted), .is_array = tpcd_is_npy(content)};
+    return self->is_array ? open_array(self, content, error) : text_table_open(self, content, error);
+}
+
+void table_close(table_reader *self)
+{
+    npy_clear(&self->array);
+    free(self->text.decoded);
+    self->text.decoded = NULL;
+}
+
+table_step table_next(table_reader *self, double values[MAX_WANTED_COLUMNS], tpcd_error *error)
+{
+    return self->is_array ? next_entry(self, values, error) : text_table_next(self, values, error);
+}
+
+const char *table_row_word(const table_reader *self)
+{
+    return self->is_array ? "entry" : "line";
+}
+
+bool table_blame_row(const table_reader *self, tpcd_error *error)
+{
+    return TPCD_FAIL(error, "%s %" PRIu64 ": %s", table_row_word(self), self->row, error->message);
+}

@@ -1,0 +1,172 @@
+/* The rows of a table of text. */
+#include "tables/text_table.h"
+
+#include "tables/decimal.h"
+
+#include <math.h>
+#include <strings.h>
+
+enum { SHOWN_CHARS = 40 };
+
+#define SHOWN(span) (int)TPCD_MIN((span).size, SHOWN_CHARS), (const char *)(span).bytes
+
+typedef struct {
+    tpcd_span wanted[MAX_WANTED_COLUMNS]; /* from left to right */
+    size_t found;                         /* of those */
+    size_t cells, filled;                 /* all, and as far as the last that is not empty */
+} row;
+
+static bool is_among(tpcd_span chars, const char *const *words)
+{
+    for (; *words; words++)
+        if (chars.size == strlen(*words) && strncasecmp((const char *)chars.bytes, *words, chars.size) == 0)
+            return true;
+    return false;
+}
+
+static bool parse_word(const wanted_column *column, tpcd_span chars, double *value, tpcd_error *error)
+{
+    static const char *const blank[] = {"", "nan", "-nan", "na", "n/a", "<na>", "null", "none", NULL};
+    static const char *const yes[] = {"true", "yes", "y", "on", "x", NULL}, *const no[] = {"false", "no", "n",
+                                                                                           "off", NULL};
+    bool is_switch = column->type == COLUMN_SWITCH;
+    *value = is_switch && is_among(chars, yes) ? 1 : is_switch && is_among(chars, no) ? 0 : NAN;
+    return !isnan(*value) || is_among(chars, blank) ||
+           TPCD_FAIL(error, "%s is '%.*s'; write %s", column->names[0], SHOWN(chars),
+                     is_switch ? "1 or 0, or yes or no"
+                               : "a plain number, without a unit or marks between thousands");
+}
+
+static void weigh_mark(table_reader *self, const wanted_column *column, const decimal *number,
+                       tpcd_span chars)
+{
+    mark_evidence *mark = number->mark == ',' ? &self->text.comma : &self->text.point;
+    if (!number->may_be_grouped) {
+        mark->is_proved = true;
+    } else if (!mark->doubtful_line && 1000 * number->value <= column->most) {
+        mark->doubtful_line = self->row;
+        mark->doubtful = chars;
+    }
+}
+
+static bool parse_cell(table_reader *self, const wanted_column *column, tpcd_span chars, double *value,
+                       tpcd_error *error)
+{
+    decimal number;
+    if (!decimal_parse(chars, &number))
+        return parse_word(column, chars, value, error) && column_check(column, *value, error);
+    if (number.mark)
+        weigh_mark(self, column, &number, chars);
+    *value = number.value;
+    if (column_check(column, *value, error))
+        return true;
+    return number.may_be_grouped && number.value != floor(number.value) && column->type == COLUMN_WHOLE &&
+           TPCD_FAIL(error, "%s is '%.*s'; write a whole number, without marks between thousands",
+                     column->names[0], SHOWN(chars));
+}
+
+/* A comment is returned as an empty row. */
+static void split_row(table_reader *self, row *split)
+{
+    text_table *text = &self->text;
+    split->found = split->cells = split->filled = 0;
+    for (cell found = {0}; !found.is_last && !text->scanner.has_bad_quote; split->cells++) {
+        bool is_wanted =
+            split->found < text->found && self->columns.places[text->by_place[split->found]] == split->cells;
+        found = cells_next(&text->scanner, split->found + is_wanted == text->found);
+        if (split->cells == 0 && cells_begin_comment(found.chars)) {
+            if (!found.is_last)
+                cells_take_line(&text->scanner);
+            return;
+        }
+        if (is_wanted)
+            split->wanted[split->found++] = found.chars;
+        if (found.chars.size > 0)
+            split->filled = split->cells + 1;
+    }
+}
+
+/* Among blanks an empty cell cannot be seen, so a short row may have its values in the wrong columns. */
+static bool is_short(const text_table *text, const row *split)
+{
+    return split->found < text->found || (text->scanner.separator == BLANKS && split->cells < text->cells);
+}
+
+static bool parse_row(table_reader *self, const row *split, double *values, tpcd_error *error)
+{
+    const text_table *text = &self->text;
+    if (text->scanner.has_bad_quote)
+        return TPCD_FAIL(error, "a quote is not closed at the end of its cell");
+    if (is_short(text, split) || split->filled > text->cells)
+        return TPCD_FAIL(error, "it has %zu cell%s, and the header has %zu; %s", split->cells,
+                         split->cells == 1 ? "" : "s", text->cells,
+                         split->cells < text->cells ? "give each column a value, or begin the line with #"
+                         : text->scanner.separator == ','
+                             ? "with decimal commas, separate cells by semicolons"
+                             : "give each column a name");
+    for (size_t i = 0; i < split->found; i++) {
+        size_t column = text->by_place[i];
+        if (!parse_cell(self, &self->columns.wanted[column], split->wanted[i], &values[column], error))
+            return false;
+    }
+    return true;
+}
+
+/* As in files that were joined. */
+static bool repeats_header(const text_table *text, cell_scanner line)
+{
+    tpcd_span chars = cells_take_line(&line);
+    cell_scanner theirs = {.at = chars.bytes, .end = chars.bytes + chars.size, .separator = line.separator};
+    cell_scanner ours = {
+        .at = text->header.bytes, .end = text->header.bytes + text->header.size, .separator = line.separator};
+    for (size_t place = 0; place < text->cells; place++) {
+        tpcd_span first = cells_next(&ours, false).chars, second = cells_next(&theirs, false).chars;
+        if (first.size != second.size || memcmp(first.bytes, second.bytes, first.size) != 0)
+            return false;
+    }
+    return !text->scanner.has_bad_quote;
+}
+
+/* 1,234 is a fraction if the table has another number whose comma can only be a decimal mark. */
+static bool check_mark(table_reader *self, const mark_evidence *mark, tpcd_error *error)
+{
+    if (!mark->doubtful_line || mark->is_proved)
+        return true;
+    self->row = mark->doubtful_line;
+    tpcd_error_set(error,
+                   "'%.*s' may be a fraction or thousands, and no other number tells; save the table without "
+                   "marks between thousands, or with more than three decimals",
+                   SHOWN(mark->doubtful));
+    return table_blame_row(self, error);
+}
+
+static table_step end_as(table_reader *self, table_step step, tpcd_error *error)
+{
+    return check_mark(self, &self->text.point, error) && check_mark(self, &self->text.comma, error)
+               ? step
+               : TABLE_FAILED;
+}
+
+table_step text_table_next(table_reader *self, double *values, tpcd_error *error)
+{
+    cell_scanner *scanner = &self->text.scanner;
+    while (scanner->at < scanner->end) {
+        const cell_scanner line = *scanner;
+        self->row = line.line;
+        row split;
+        split_row(self, &split);
+        if (split.filled == 0 && !scanner->has_bad_quote)
+            continue;
+        if (parse_row(self, &split, values, error))
+            return TABLE_ROW;
+        if (repeats_header(&self->text, line))
+            continue;
+        bool is_cut = scanner->at == scanner->end && scanner->line == line.line &&
+                      split.filled < self->text.cells && split.cells <= self->text.cells;
+        if (is_cut)
+            tpcd_error_set(error, "the file ends in the middle of this row");
+        table_blame_row(self, error);
+        return is_cut ? end_as(self, TABLE_CUT, error) : TABLE_FAILED;
+    }
+    return end_as(self, TABLE_END, error);
+}

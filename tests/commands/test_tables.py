@@ -1,0 +1,130 @@
+"""Tables of text as people save them: of digits, and of gains."""
+
+import struct
+
+from harness import ProgramTest, digit
+
+PLAIN = "sector,row,pad,time,charge\n3,0,5,20,12.5\n3,1,6,800,1.125\n"
+DIGITS = digit(20, 12.5, 3, 0, 5) + digit(800, 1.125, 3, 1, 6)
+GERMAN = PLAIN.replace(",", ";").replace(".", ",")
+HEADER = "sector,row,pad,time,charge\n"
+
+SAVED_FORMS = {
+    "byte-order mark": "\ufeff" + PLAIN,
+    "UTF-16": PLAIN.replace(",", "\t").encode("utf-16"),
+    "big UTF-16": ("\ufeff" + PLAIN).encode("utf-16-be"),
+    "Windows": PLAIN.replace("\n", "\r\n"),
+    "old Mac": PLAIN.replace("\n", "\r"),
+    "no last line end": PLAIN.strip(),
+    "decimal commas": GERMAN,
+    "sep": "sep=;\n" + GERMAN,
+    "quoted decimal commas": "".join('"' + line.replace(";", '","') + '"\n' for line in GERMAN.split()),
+    "blanks around": PLAIN.replace(",", " ,\u00a0"),
+    "aligned": "  sector row\tpad time charge\n  3   0 5  20 12.5  # hot\n3 1 6 800 1.125\n",
+    "savetxt": "# sector row pad time charge\n3.0e+00 0 5 2.000000000000000000e+01 1.25e+01\n3 1 6 8E2 1125e-3\n",
+    "names": "Charge (ADC),Time bin,PAD,Pad_Row,Sector\n12.5,20,5,0,3\n+1.125,800.0,06,1,3\n",
+    "index and notes": ',sector,row,note,pad,time,charge,\n0,3,0,"a, ""b""\nc",5,20,12.5,\n1,3,1,see #2,6,800,1.125\n',
+    "title": "Charge by sector row pad and time\nRun;529397;M\xe4rz\n\n".encode("latin-1") + GERMAN.encode(),
+    "comments": "# sector row pad time charge\n" + PLAIN.replace("\n", "\n# pad row sector time charge\n,,,,\n\n"),
+    "joined": HEADER + "3,0,5,20,12.5\n\ufeff" + HEADER + "3,1,6,800,1.125\n",
+}
+
+
+class Digits(ProgramTest):
+    def test_saved_forms(self):
+        names = [self.write(f"{number}.txt", form).name for number, form in enumerate(SAVED_FORMS.values())]
+        self.assertNotIn("warning", self.tpcd("convert", *names, "-o", "{tf}.digits").stderr)
+        for number, name in enumerate(SAVED_FORMS, 1):
+            self.assertEqual(self.read(f"{number}.digits"), DIGITS, name)
+
+    def test_what_is_ambiguous_or_wrong_is_named_with_its_line(self):
+        for content, line, cause in (
+            (PLAIN.removeprefix(HEADER), 1, "needs a header that names sector, row, pad, time, charge"),
+            ("3,0,4,20,1\n" + PLAIN, 1, "needs a header"),
+            ("Title\n" + PLAIN.replace("time", "time (µs)"), 2, "no column is named 'time'"),
+            (PLAIN.replace("charge", "charge,Pad"), 1, "two columns are named 'pad'"),
+            (PLAIN.replace(".", ","), 2, "separate cells by semicolons"),
+            (GERMAN.replace("12,5", "12"), 3, "'1,125' may be a fraction or thousands"),
+            (GERMAN.replace("800", "1.000"), 3, "'1.000' may be a fraction or thousands"),
+            (PLAIN.replace("800", '"1,234"'), 3, "without marks between thousands"),
+            (PLAIN.replace("12.5", "12.5 ADC"), 2, "charge is '12.5 ADC'"),
+            (PLAIN.replace("3,1", "#N/A,1"), 3, "sector is '#N/A'"),
+            (PLAIN.replace("3,1", '"3,1'), 3, "quote is not closed"),
+            (PLAIN.replace("1,6", "1,66"), 3, "row 1 has pads 0 to 65"),
+            (PLAIN.replace("3,1", "36,1"), 3, "must be from 0 to 35"),
+            ("sector row pad time charge error\n3 0 20 12 1\n", 2, "it has 5 cells, and the header has 6"),
+        ):
+            self.write("in.csv", content)
+            message = self.refusal(1, "cluster", "in.csv", "-o", "out")
+            self.assertIn(f"in.csv: line {line}: ", message)
+            self.assertIn(cause, message)
+
+    def test_a_cut_table_gives_what_it_holds(self):
+        self.write("in.csv", PLAIN + "3,2,")
+        done = self.tpcd("convert", "in.csv", "-o", "out.digits", "--strict", status=3)
+        self.assertIn("line 4: the file ends in the middle of this row", done.stderr)
+        self.assertEqual(self.read("out.digits"), DIGITS)
+
+    def test_wrong_usage(self):
+        self.write("in.csv", PLAIN)
+        for words, cause in (
+            (("convert", "in.csv", "-o", "out.csv", "--table", "triggers"), "has no triggers"),
+            (("convert", "in.csv", "-o", "out.raw", "--positions"), "for a .npy or .csv file"),
+            (("convert", "in.csv", "in.csv", "-o", "/dev/null", "--to", "npy"), "needs a file"),
+            (("record", "-o", "out.csv"), "must end in"),
+        ):
+            self.assertIn(cause, self.refusal(2, *words))
+
+
+class Gains(ProgramTest):
+    """Each of three pads has a cluster of its own, whose peak shows the pad's correction."""
+
+    def peaks(self, content, **settings):
+        self.write("in.digits", digit(9, 100, 0, 1, 30) + digit(9, 100, 0, 2, 30) + digit(9, 100, 35, 1, 30))
+        self.write("map", content)
+        words = "convert", "in.digits", "--table", "clusters", "--to", "csv", "-o", "/dev/stdout"
+        done = self.tpcd(*words, clustering_gain="map", **settings)
+        self.warning = done.stderr
+        rows = [line.split(",") for line in done.stdout.split()[1:]]
+        peaks = {(row[1], row[2]): int(row[7]) for row in rows}
+        return [peaks.get(place, 0) for place in (("0", "1"), ("0", "2"), ("35", "1"))]
+
+    def test_what_tables_mean(self):
+        for content, peaks in (
+            ("sector,row,pad,gain\n0,1,30,2\n0,1,30,2.0\n", [50, 100, 100]),
+            ("Sector;Row;Pad;Correction\r\n35;1;30;1,500\r\n", [100, 100, 150]),
+            ("row pad gain\n1 30 2\n", [50, 100, 50]),
+            ("sector,row,pad,why\n0,2,30,broken\n", [100, 0, 100]),
+            ("sector,row,pad\n", [100, 100, 100]),
+            ("sector,row,pad,gain,dead\n0,1,30,,yes\n0,2,30,2,False\n35,1,30,2,\n", [0, 50, 50]),
+        ):
+            self.assertEqual(self.peaks(content), peaks, content)
+            self.assertNotIn("warning", self.warning)
+
+    def test_the_setting_says_what_unnamed_values_are(self):
+        floats = struct.pack("<f", 2) * 14560
+        self.assertEqual(self.peaks(floats), [200] * 3)
+        self.assertEqual(self.peaks(floats, clustering_gain_values="gains"), [50] * 3)
+        self.assertEqual(self.peaks("row,pad,value\n2,30,2\n", clustering_gain_values="gains"), [100, 50, 100])
+        self.write("map", "row,pad,gain\n")
+        self.assertIn("other kind", self.refusal(2, "config", clustering_gain="map", clustering_gain_values="corrections"))
+
+    def test_values_that_o2_changes_get_a_warning(self):
+        self.assertEqual(self.peaks("sector,row,pad,gain\n0,1,30,0\n0,2,30,0.25\n"), [100, 200, 100])
+        self.assertRegex(self.warning, r"gain of 0 leaves a pad uncorrected \(1 .* above 2 counts as 2 \(1 ")
+
+    def test_refusals(self):
+        for content, line, cause in (
+            ("sector,row,pad,value\n0,1,30,2\n", 1, "set clustering.gain_values"),
+            ("sector,row,pad,gain,correction\n0,1,30,2,0.5\n", 1, "set clustering.gain_values"),
+            ("sector,row,pad,gian\n0,1,30,2\n", 1, "what the column 'gian' holds is not known"),
+            ("Sektor,row,pad,gain\n0,1,30,2\n", 1, "give 'Sektor' that name"),
+            ("row,pad,gain\n1,30,2\n\n1,30,1\n", 4, "line 2 gives this pad another value"),
+            ("row,pad,gain\n1,30,nan\n", 2, "empty or NaN"),
+            ("row,pad,gain\n1,30,105\n", 2, "must be from 0 to 10"),
+            ("row,pad,gain\n1,30,1\n1,3", 3, "ends in the middle"),
+        ):
+            self.write("map.csv", content)
+            message = self.refusal(2, "config", clustering_gain="map.csv")
+            self.assertIn(f"clustering.gain: map.csv: line {line}: ", message)
+            self.assertIn(cause, message)
