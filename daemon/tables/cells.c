@@ -114,8 +114,11 @@ cell cells_next(cell_scanner *self, bool may_end_in_comment)
 
 bool cells_begin_comment(tpcd_span chars)
 {
+    static const char fence[] = "```"; /* around a table that was copied from Markdown */
     static const char *const faults[] = {"#N/A",    "#NV",    "#DIV/0!", "#VALUE!", "#WERT!", "#REF!",
                                          "#BEZUG!", "#NAME?", "#NUM!",   "#ZAHL!",  "#NULL!"};
+    if (chars.size >= strlen(fence) && memcmp(chars.bytes, fence, strlen(fence)) == 0)
+        return true;
     if (chars.size == 0 || chars.bytes[0] != '#')
         return false;
     for (size_t i = 0; i < TPCD_LENGTH(faults); i++)

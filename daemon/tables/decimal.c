@@ -79,7 +79,7 @@ static double value_of(uint64_t digits, int64_t exponent)
     return strtod(plain, NULL);
 }
 
-bool decimal_parse(tpcd_span chars, decimal *parsed)
+static bool parse_plain(tpcd_span chars, decimal *parsed)
 {
     scan self = {.at = chars.bytes, .end = chars.bytes + chars.size};
     bool is_negative = take_sign(&self);
@@ -96,6 +96,37 @@ bool decimal_parse(tpcd_span chars, decimal *parsed)
     double size = value_of(self.digits, self.exponent);
     parsed->value = is_negative ? -size : size;
     return true;
+}
+
+/* Copies a number such as 1,234.5 without its marks between thousands. Returns 0 if it has none. */
+static size_t copy_ungrouped(tpcd_span chars, const char *mark, uint8_t *plain)
+{
+    size_t at = 0, length = 0, mark_size = strlen(mark), digits = 0, groups = 0;
+    for (; at < chars.size; digits++) {
+        if (chars.size - at > mark_size && memcmp(chars.bytes + at, mark, mark_size) == 0) {
+            if (groups++ > 0 ? digits != 3 : digits < 1 || digits > 3 || plain[0] == '0')
+                return 0;
+            at += mark_size;
+            digits = 0;
+        }
+        if (chars.bytes[at] < '0' || chars.bytes[at] > '9')
+            break;
+        plain[length++] = chars.bytes[at++];
+    }
+    memcpy(plain + length, chars.bytes + at, chars.size - at);
+    return groups > 0 && digits == 3 ? length + chars.size - at : 0;
+}
+
+bool decimal_parse(tpcd_span chars, decimal *parsed)
+{
+    static const char *const group_marks[] = {",", ".", "'", "\u2019", "\u00A0", "\u202F"};
+    if (parse_plain(chars, parsed))
+        return true;
+    uint8_t plain[2 * DECIMAL_CHARS];
+    for (size_t i = 0; chars.size <= sizeof plain && i < TPCD_LENGTH(group_marks); i++)
+        if (parse_plain((tpcd_span){plain, copy_ungrouped(chars, group_marks[i], plain)}, parsed))
+            return parsed->mark != group_marks[i][0];
+    return false;
 }
 
 /* Writes `digits` with a point before the last `decimals` of them. */

@@ -11,7 +11,8 @@ typedef struct {
     bool may_be_grouped; /* such as 1,234, whose mark could also stand between thousands */
 } decimal;
 
-/* Takes a point or a comma before the fraction, and an exponent. False unless all the bytes are a number. */
+/* Takes a point or a comma before the fraction, an exponent, and marks that can only stand between thousands.
+ * False unless all the bytes are a number. */
 bool decimal_parse(tpcd_span chars, decimal *parsed);
 
 /* These return the end of what they wrote, and add no NUL. */

@@ -36,7 +36,8 @@ static const wanted_column columns[] = {
 typedef struct {
     gain_values meaning;
     size_t pads; /* of one sector, which serve all, or of all */
-    size_t zero_gains, clamped;
+    size_t zero_gains, clamped, presumed_dead;
+    bool lists_no_values;
     float corrections[ALL_PADS];
     uint32_t listed_in[ALL_PADS]; /* a table's row, plus 1 */
 } draft;
@@ -75,11 +76,10 @@ static bool choose_column(draft *self, const table_reader *table, size_t *column
     if (*column != NO_COLUMN && !check_meaning(self, error))
         return false;
     /* What the lack of a column stands for is too much to guess beside a column that may be it. */
-    if (table->stranger[0] && *column == NO_COLUMN && !table_has(table, DEAD_COLUMN))
-        return TPCD_FAIL(error,
-                         "what the column '%s' holds is not known; name it gain, correction or dead, or "
-                         "remove it if all the pads listed are dead",
-                         table->stranger);
+    if (table->stranger[0] && *column == NO_COLUMN)
+        return TPCD_FAIL(
+            error, "what the column '%s' holds is not known; name it gain, correction or dead, or remove it",
+            table->stranger);
     if (table->stranger[0] && !table_has(table, SECTOR_COLUMN))
         return TPCD_FAIL(error,
                          "no column is named 'sector'; give '%s' that name, or remove it if the table serves "
@@ -100,6 +100,8 @@ static bool take_row(draft *self, const table_reader *table, size_t column, cons
                          "%s is empty or NaN; give a value, leave the row out, or mark the pad in a column "
                          "named dead",
                          columns[column].names[0]);
+    self->presumed_dead += is_dead && !table_has(table, DEAD_COLUMN);
+    self->lists_no_values = false;
     float correction = is_dead ? 0 : column == NO_COLUMN ? 1 : correction_of(self, values[column]);
     size_t pad = (size_t)values[SECTOR_COLUMN] * TPCD_PADS +
                  geometry->row_first_pad[(size_t)values[ROW_COLUMN]] + (size_t)values[PAD_COLUMN];
@@ -119,6 +121,7 @@ static bool read_table(draft *self, table_reader *table, tpcd_error *error)
     self->pads = table_has(table, SECTOR_COLUMN) ? ALL_PADS : TPCD_PADS;
     for (size_t pad = 0; pad < self->pads; pad++)
         self->corrections[pad] = 1;
+    self->lists_no_values = column != NO_COLUMN;
     double values[MAX_WANTED_COLUMNS] = {0};
     table_step step;
     while ((step = table_next(table, values, error)) == TABLE_ROW)
@@ -210,6 +213,13 @@ static bool read_any(draft *self, const char *name, tpcd_span content, tpcd_erro
 static void describe_doubts(const draft *self, tpcd_error *doubt)
 {
     text words = {0};
+    if (self->lists_no_values)
+        text_add(&words, "the table has no rows, so no pad is corrected");
+    if (self->presumed_dead > 0)
+        text_add(&words,
+                 "the table has no values, so the pads that it lists are taken as dead (%zu of them); a "
+                 "column named dead would confirm that",
+                 self->presumed_dead);
     if (self->zero_gains > 0)
         text_add(&words,
                  "as in O2, a gain of 0 leaves a pad uncorrected (%zu of them); to silence a pad, mark it in "

@@ -5,11 +5,15 @@
 #include "tables/columns.h"
 #include "tables/npy.h"
 
-/* What a table of text has shown of one decimal mark. */
+typedef struct {
+    uint64_t line; /* 0 for none */
+    tpcd_span chars;
+} doubtful_number;
+
+/* What a table of text has shown of one decimal mark, and the first numbers such as 1,234 that rest on it. */
 typedef struct {
     bool is_proved;
-    uint64_t doubtful_line; /* the first with a number such as 1,234; 0 if none */
-    tpcd_span doubtful;
+    doubtful_number as_fraction, as_thousands;
 } mark_evidence;
 
 typedef struct {

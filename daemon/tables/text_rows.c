@@ -34,19 +34,24 @@ static bool parse_word(const wanted_column *column, tpcd_span chars, double *val
     return !isnan(*value) || is_among(chars, blank) ||
            TPCD_FAIL(error, "%s is '%.*s'; write %s", column->names[0], SHOWN(chars),
                      is_switch ? "1 or 0, or yes or no"
-                               : "a plain number, without a unit or marks between thousands");
+                               : "a finite number without a unit, or begin the line with # to leave it out");
 }
 
-static void weigh_mark(table_reader *self, const wanted_column *column, const decimal *number,
-                       tpcd_span chars)
+/* 1,234 is taken for thousands where a whole number must stand and the decimal mark is the other one. */
+static double weigh_mark(table_reader *self, const wanted_column *column, const decimal *number,
+                         tpcd_span chars)
 {
-    mark_evidence *mark = number->mark == ',' ? &self->text.comma : &self->text.point;
-    if (!number->may_be_grouped) {
-        mark->is_proved = true;
-    } else if (!mark->doubtful_line && 1000 * number->value <= column->most) {
-        mark->doubtful_line = self->row;
-        mark->doubtful = chars;
-    }
+    text_table *text = &self->text;
+    mark_evidence *mark = number->mark == ',' ? &text->comma : &text->point;
+    const mark_evidence *other = number->mark == ',' ? &text->point : &text->comma;
+    mark->is_proved |= !number->may_be_grouped;
+    if (mark->is_proved || 1000 * number->value > column->most)
+        return number->value;
+    bool is_thousands = column->type == COLUMN_WHOLE && other->is_proved;
+    doubtful_number *first = is_thousands ? &mark->as_thousands : &mark->as_fraction;
+    if (!first->line)
+        *first = (doubtful_number){self->row, chars};
+    return is_thousands ? round(1000 * number->value) : number->value;
 }
 
 static bool parse_cell(table_reader *self, const wanted_column *column, tpcd_span chars, double *value,
@@ -55,14 +60,11 @@ static bool parse_cell(table_reader *self, const wanted_column *column, tpcd_spa
     decimal number;
     if (!decimal_parse(chars, &number))
         return parse_word(column, chars, value, error) && column_check(column, *value, error);
-    if (number.mark)
-        weigh_mark(self, column, &number, chars);
-    *value = number.value;
-    if (column_check(column, *value, error))
-        return true;
-    return number.may_be_grouped && number.value != floor(number.value) && column->type == COLUMN_WHOLE &&
-           TPCD_FAIL(error, "%s is '%.*s'; write a whole number, without marks between thousands",
-                     column->names[0], SHOWN(chars));
+    *value = number.mark ? weigh_mark(self, column, &number, chars) : number.value;
+    if (number.may_be_grouped && column->type == COLUMN_WHOLE && *value != floor(*value))
+        return TPCD_FAIL(error, "%s is '%.*s'; write a whole number, without marks between thousands",
+                         column->names[0], SHOWN(chars));
+    return column_check(column, *value, error);
 }
 
 /* A comment is returned as an empty row. */
@@ -130,13 +132,15 @@ static bool repeats_header(const text_table *text, cell_scanner line)
 /* 1,234 is a fraction if the table has another number whose comma can only be a decimal mark. */
 static bool check_mark(table_reader *self, const mark_evidence *mark, tpcd_error *error)
 {
-    if (!mark->doubtful_line || mark->is_proved)
+    const doubtful_number *number = mark->is_proved ? &mark->as_thousands : &mark->as_fraction;
+    if (!number->line)
         return true;
-    self->row = mark->doubtful_line;
-    tpcd_error_set(error,
-                   "'%.*s' may be a fraction or thousands, and no other number tells; save the table without "
-                   "marks between thousands, or with more than three decimals",
-                   SHOWN(mark->doubtful));
+    self->row = number->line;
+    tpcd_error_set(
+        error,
+        "'%.*s' may be a fraction or thousands, and the others do not tell; save the table without "
+        "marks between thousands, or with more than three decimals",
+        SHOWN(number->chars));
     return table_blame_row(self, error);
 }
 

@@ -26,6 +26,7 @@ SAVED_FORMS = {
     "index and notes": ',sector,row,note,pad,time,charge,\n0,3,0,"a, ""b""\nc",5,20,12.5,\n1,3,1,see #2,6,800,1.125\n',
     "title": "Charge by sector row pad and time\nRun;529397;M\xe4rz\n\n".encode("latin-1") + GERMAN.encode(),
     "comments": "# sector row pad time charge\n" + PLAIN.replace("\n", "\n# pad row sector time charge\n,,,,\n\n"),
+    "Markdown": "```csv\n" + PLAIN + "```\n",
     "joined": HEADER + "3,0,5,20,12.5\n\ufeff" + HEADER + "3,1,6,800,1.125\n",
 }
 
@@ -37,6 +38,13 @@ class Digits(ProgramTest):
         for number, name in enumerate(SAVED_FORMS, 1):
             self.assertEqual(self.read(f"{number}.digits"), DIGITS, name)
 
+    def test_marks_between_thousands(self):
+        rows = "3;0;5;20;12,5", "3;0;5;1.000;1.023,125", "3;0;5;1\u00a0001;1'000'000", "3;0;5;1.234;1,234"
+        self.write("in.csv", "\n".join([HEADER.replace(",", ";"), *rows]))
+        self.tpcd("convert", "in.csv", "-o", "out.digits", frame_orbits=4)
+        samples = (20, 12.5), (1000, 1023.125), (1001, 1e6), (1234, 1.234)
+        self.assertEqual(self.read("out.digits"), b"".join(digit(*sample, 3, 0, 5) for sample in samples))
+
     def test_what_is_ambiguous_or_wrong_is_named_with_its_line(self):
         for content, line, cause in (
             (PLAIN.removeprefix(HEADER), 1, "needs a header that names sector, row, pad, time, charge"),
@@ -45,8 +53,10 @@ class Digits(ProgramTest):
             (PLAIN.replace("charge", "charge,Pad"), 1, "two columns are named 'pad'"),
             (PLAIN.replace(".", ","), 2, "separate cells by semicolons"),
             (GERMAN.replace("12,5", "12"), 3, "'1,125' may be a fraction or thousands"),
-            (GERMAN.replace("800", "1.000"), 3, "'1.000' may be a fraction or thousands"),
-            (PLAIN.replace("800", '"1,234"'), 3, "without marks between thousands"),
+            (GERMAN.replace("20", "1.000"), 2, "'1.000' may be a fraction or thousands"),
+            (GERMAN.replace("800;1,125", "1.000;2.5"), 3, "'1.000' may be a fraction or thousands"),
+            (PLAIN.replace("800", "1.234"), 3, "write a whole number"),
+            (PLAIN.replace("800", '"12,34,567"'), 3, "time is '12,34,567'"),
             (PLAIN.replace("12.5", "12.5 ADC"), 2, "charge is '12.5 ADC'"),
             (PLAIN.replace("3,1", "#N/A,1"), 3, "sector is '#N/A'"),
             (PLAIN.replace("3,1", '"3,1'), 3, "quote is not closed"),
@@ -94,7 +104,7 @@ class Gains(ProgramTest):
             ("sector,row,pad,gain\n0,1,30,2\n0,1,30,2.0\n", [50, 100, 100]),
             ("Sector;Row;Pad;Correction\r\n35;1;30;1,500\r\n", [100, 100, 150]),
             ("row pad gain\n1 30 2\n", [50, 100, 50]),
-            ("sector,row,pad,why\n0,2,30,broken\n", [100, 0, 100]),
+            ("sector,row,pad,dead\n0,2,30,1\n0,1,30,0\n", [100, 0, 100]),
             ("sector,row,pad\n", [100, 100, 100]),
             ("sector,row,pad,gain,dead\n0,1,30,,yes\n0,2,30,2,False\n35,1,30,2,\n", [0, 50, 50]),
         ):
@@ -108,6 +118,12 @@ class Gains(ProgramTest):
         self.assertEqual(self.peaks("row,pad,value\n2,30,2\n", clustering_gain_values="gains"), [100, 50, 100])
         self.write("map", "row,pad,gain\n")
         self.assertIn("other kind", self.refusal(2, "config", clustering_gain="map", clustering_gain_values="corrections"))
+
+    def test_a_table_without_values_gets_a_warning(self):
+        self.assertEqual(self.peaks("sector,row,pad,why\n0,2,30,broken\n"), [100, 0, 100])
+        self.assertIn("are taken as dead (1 of them)", self.warning)
+        self.assertEqual(self.peaks("sector,row,pad,gain\n"), [100, 100, 100])
+        self.assertIn("has no rows", self.warning)
 
     def test_values_that_o2_changes_get_a_warning(self):
         self.assertEqual(self.peaks("sector,row,pad,gain\n0,1,30,0\n0,2,30,0.25\n"), [100, 200, 100])
