@@ -30,22 +30,41 @@ class ArrayTest(ProgramTest):
 
 class Writing(ArrayTest):
     def test_clusters_of_simulated_pages_are_those_of_the_clusters_files(self):
-        self.tpcd("simulate", "-o", "in.tf", "--frames", 2, "--sectors", "1,35", "--collisions", "pp", frame_orbits=1)
+        self.tpcd(
+            "simulate",
+            "-o",
+            "in.tf",
+            "--frames",
+            2,
+            "--sectors",
+            "1,35",
+            "--collisions",
+            "pp",
+            frame_orbits=1,
+        )
         self.tpcd("cluster", "in.tf", "-o", "{tf}.clusters", frame_orbits=1)
         table = self.table("in.tf", frame_orbits=1)
         self.assertEqual(set(table["frame"]), {1, 2})
         for number in (1, 2):
-            self.assert_columns(table[table["frame"] == number], cluster_columns(self.read(f"{number}.clusters")))
+            self.assert_columns(
+                table[table["frame"] == number], cluster_columns(self.read(f"{number}.clusters"))
+            )
         self.assertEqual(self.table("1.clusters", "2.clusters").tobytes(), table.tobytes())
 
-        self.assertEqual(self.report("convert", "1.clusters", "2.clusters", "-o", "{tf}.npy")["rows"], len(table))
-        self.assertEqual(self.numpy.load(self.folder / "2.npy").tobytes(), table[table["frame"] == 2].tobytes())
+        self.assertEqual(
+            self.report("convert", "1.clusters", "2.clusters", "-o", "{tf}.npy")["rows"], len(table)
+        )
+        self.assertEqual(
+            self.numpy.load(self.folder / "2.npy").tobytes(), table[table["frame"] == 2].tobytes()
+        )
 
     def test_csv_has_the_values_of_the_array(self):
         self.write("in.clusters", clusters_of(1))
         arguments = "in.clusters", "in.clusters", "--positions"
         table = self.table(*arguments)
-        header, *lines = self.tpcd("convert", *arguments, "-o", "/dev/stdout", "--to", "csv").stdout.splitlines()
+        header, *lines = self.tpcd(
+            "convert", *arguments, "-o", "/dev/stdout", "--to", "csv"
+        ).stdout.splitlines()
         self.assertEqual(tuple(header.split(",")), table.dtype.names)
         self.assertEqual(self.numpy.loadtxt(lines, table.dtype, delimiter=",").tobytes(), table.tobytes())
 
@@ -53,14 +72,18 @@ class Writing(ArrayTest):
         self.write("in.clusters", join_clusters({(35, 151): [b"\xff" * 12]}))
         self.assert_columns(self.table("in.clusters"), cluster_columns(self.read("in.clusters")))
         self.tpcd("convert", "in.clusters", "-o", "out.csv")
-        self.assertIn(b"\n1,35,151,1023.984375,262143.984375,7.96875,7.96875,65535,65535,255\n", self.read("out.csv"))
+        self.assertIn(
+            b"\n1,35,151,1023.984375,262143.984375,7.96875,7.96875,65535,65535,255\n", self.read("out.csv")
+        )
 
     def test_positions(self):
         self.write("in.digits", digit(110, 5, 4, 0, 0) + digit(410, 5, 31, 151, 137))
         table = self.table("in.digits", "--positions", seeding_t0=10, seeding_drift_velocity=0.5)
         # Sector 4 points up, and sector 31 down.
         expected = [(85.225, -13.52, 13.52, 85.225, 200), (245.65, -41.5795, -41.5795, -245.65, -50)]
-        self.numpy.testing.assert_allclose(table[["local_x", "local_y", "x", "y", "z"]].tolist(), expected, 1e-6)
+        self.numpy.testing.assert_allclose(
+            table[["local_x", "local_y", "x", "y", "z"]].tolist(), expected, 1e-6
+        )
 
     def test_start_hits_come_with_their_clusters(self):
         self.write("in.digits", track_digits())
@@ -154,7 +177,10 @@ class Reading(ArrayTest):
         self.tpcd("cluster", self.save("in.npy", array), "-o", "{tf}.clusters")
         for number in (4, 9, 2**40):
             self.assertTrue(self.read(f"{number}.clusters") == clusters_of(1), number)
-        self.assertIn("'event'", self.tpcd("cluster", self.save("in.npy", self.plain_records(event=1)), "-o", "x").stderr)
+        self.assertIn(
+            "'event'",
+            self.tpcd("cluster", self.save("in.npy", self.plain_records(event=1)), "-o", "x").stderr,
+        )
 
     def test_a_cut_array_gives_what_it_holds(self):
         self.save("in.npy", self.plain_records())
@@ -203,15 +229,24 @@ class GainArrays(ArrayTest):
 
         self.write("one.f32", gains[5].tobytes())
         self.save("g.npy", gains[5])
-        self.assertTrue(self.clusters_with("g.npy", clustering_gain_values="corrections") == self.clusters_with("one.f32"))
+        self.assertTrue(
+            self.clusters_with("g.npy", clustering_gain_values="corrections") == self.clusters_with("one.f32")
+        )
 
     def test_refusals(self):
         ones = self.numpy.ones(14560)
-        self.assertIn("set clustering.gain_values", self.refusal(2, "config", clustering_gain=self.save("g.npy", ones)))
+        self.assertIn(
+            "set clustering.gain_values", self.refusal(2, "config", clustering_gain=self.save("g.npy", ones))
+        )
         for array, cause in (
             (ones[1:], "must have the shape"),
             (ones > 0, "mask of dead pads"),
-            (self.numpy.where(self.numpy.arange(14560) == 67, -1, ones), "sector 0, row 1, pad 1: the value is -1"),
+            (
+                self.numpy.where(self.numpy.arange(14560) == 67, -1, ones),
+                "sector 0, row 1, pad 1: the value is -1",
+            ),
         ):
             self.save("g.npy", array)
-            self.assertIn(cause, self.refusal(2, "config", clustering_gain="g.npy", clustering_gain_values="gains"))
+            self.assertIn(
+                cause, self.refusal(2, "config", clustering_gain="g.npy", clustering_gain_values="gains")
+            )

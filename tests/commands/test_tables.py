@@ -25,7 +25,8 @@ SAVED_FORMS = {
     "names": "Charge (ADC),Time bin,PAD,Pad_Row,Sector\n12.5,20,5,0,3\n+1.125,800.0,06,1,3\n",
     "index and notes": ',sector,row,note,pad,time,charge,\n0,3,0,"a, ""b""\nc",5,20,12.5,\n1,3,1,see #2,6,800,1.125\n',
     "title": "Charge by sector row pad and time\nRun;529397;M\xe4rz\n\n".encode("latin-1") + GERMAN.encode(),
-    "comments": "# sector row pad time charge\n" + PLAIN.replace("\n", "\n# pad row sector time charge\n,,,,\n\n"),
+    "comments": "# sector row pad time charge\n"
+    + PLAIN.replace("\n", "\n# pad row sector time charge\n,,,,\n\n"),
     "Markdown": "```csv\n" + PLAIN + "```\n",
     "joined": HEADER + "3,0,5,20,12.5\n\ufeff" + HEADER + "3,1,6,800,1.125\n",
 }
@@ -115,9 +116,14 @@ class Gains(ProgramTest):
         floats = struct.pack("<f", 2) * 14560
         self.assertEqual(self.peaks(floats), [200] * 3)
         self.assertEqual(self.peaks(floats, clustering_gain_values="gains"), [50] * 3)
-        self.assertEqual(self.peaks("row,pad,value\n2,30,2\n", clustering_gain_values="gains"), [100, 50, 100])
+        self.assertEqual(
+            self.peaks("row,pad,value\n2,30,2\n", clustering_gain_values="gains"), [100, 50, 100]
+        )
         self.write("map", "row,pad,gain\n")
-        self.assertIn("other kind", self.refusal(2, "config", clustering_gain="map", clustering_gain_values="corrections"))
+        self.assertIn(
+            "other kind",
+            self.refusal(2, "config", clustering_gain="map", clustering_gain_values="corrections"),
+        )
 
     def test_a_table_without_values_gets_a_warning(self):
         self.assertEqual(self.peaks("sector,row,pad,why\n0,2,30,broken\n"), [100, 0, 100])
