@@ -23,7 +23,7 @@ typedef struct {
 
 static bool take(scan *self, const char *choices)
 {
-    bool found = self->at < self->end && (*self->at == choices[0] || *self->at == choices[1]);
+    bool found = self->at < self->end && ((char)*self->at == choices[0] || (char)*self->at == choices[1]);
     self->at += found;
     return found;
 }

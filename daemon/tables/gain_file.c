@@ -183,6 +183,7 @@ static bool read_plain_array(draft *self, const npy_array *array, tpcd_error *er
 
 static void read_floats(draft *self, tpcd_span content)
 {
+    assert(content.bytes && content.size <= sizeof self->corrections);
     self->pads = content.size / sizeof(float);
     memcpy(self->corrections, content.bytes, content.size);
     for (size_t pad = 0; self->meaning == GAIN_VALUES_GAINS && pad < self->pads; pad++)

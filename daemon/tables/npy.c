@@ -77,7 +77,7 @@ static bool take_shape(literal *self, npy_array *array)
 static bool take_simple_type(literal *self, npy_field *field)
 {
     tpcd_span type;
-    if (!take_string(self, &type) || type.size < 2 || !memchr("<>|=", type.bytes[0], 4))
+    if (!take_string(self, &type) || type.size < 2 || !strchr("<>|=", type.bytes[0]))
         return false;
     field->is_big_endian = type.bytes[0] == '>';
     field->kind = (char)type.bytes[1];

@@ -21,9 +21,11 @@ SAVED_FORMS = {
     "quoted decimal commas": "".join('"' + line.replace(";", '","') + '"\n' for line in GERMAN.split()),
     "blanks around": PLAIN.replace(",", " ,\u00a0"),
     "aligned": "  sector row\tpad time charge\n  3   0 5  20 12.5  # hot\n3 1 6 800 1.125\n",
-    "savetxt": "# sector row pad time charge\n3.0e+00 0 5 2.000000000000000000e+01 1.25e+01\n3 1 6 8E2 1125e-3\n",
+    "savetxt": "# sector row pad time charge\n3.0e+00 0 5 2.000000000000000000e+01 1.25e+01\n"
+    "3 1 6 8E2 1125e-3\n",
     "names": "Charge (ADC),Time bin,PAD,Pad_Row,Sector\n12.5,20,5,0,3\n+1.125,800.0,06,1,3\n",
-    "index and notes": ',sector,row,note,pad,time,charge,\n0,3,0,"a, ""b""\nc",5,20,12.5,\n1,3,1,see #2,6,800,1.125\n',
+    "index and notes": ',sector,row,note,pad,time,charge,\n0,3,0,"a, ""b""\nc",5,20,12.5,\n'
+    "1,3,1,see #2,6,800,1.125\n",
     "title": "Charge by sector row pad and time\nRun;529397;M\xe4rz\n\n".encode("latin-1") + GERMAN.encode(),
     "comments": "# sector row pad time charge\n"
     + PLAIN.replace("\n", "\n# pad row sector time charge\n,,,,\n\n"),
