@@ -204,6 +204,17 @@ class Reloading(ControlTest):
         daemon.send(dpl(frame(1)))
         daemon.expect(1)
 
+    def test_a_reload_takes_a_table_and_what_its_values_are(self):
+        daemon = self.serve_file("{}")
+        rows = "".join(f"3;{row};{pad};0,4\r\n" for row in range(17) for pad in range(66))
+        self.write("pads.csv", "Sector;Row;Pad;Value\r\n" + rows)
+        self.write("tpcd.yaml", "clustering: {gain: pads.csv, gain_values: gains}")
+        self.assertIn("changed: clustering.gain, clustering.gain_values\n", self.ctl(daemon, "reload").stdout)
+        self.assertIn("a correction above 2 counts as 2", daemon.log)
+        daemon.send(dpl(frame(1)))
+        expected = self.clusters_with(1, clustering_gain="pads.csv", clustering_gain_values="gains")
+        self.assertTrue(daemon.receive().clusters == expected)
+
     def test_a_bad_file_changes_nothing(self):
         daemon = self.serve_file("{}")
         self.write("short.gain", self.gain(2)[:-4])
