@@ -1,7 +1,7 @@
 # The build that scripts/fuzz configures. Of the daemon it compiles only what the targets call.
 set(lib ${PROJECT_SOURCE_DIR}/lib)
 set(daemon ${PROJECT_SOURCE_DIR}/daemon)
-file(GLOB daemon_sources CONFIGURE_DEPENDS ${daemon}/settings/*.c ${daemon}/files/source*.c ${daemon}/files/input_file.c
+file(GLOB daemon_sources CONFIGURE_DEPENDS ${daemon}/settings/*.c ${daemon}/files/*.c
      ${daemon}/report/*.c ${daemon}/tables/*.c)
 pkg_check_modules(PARSERS REQUIRED IMPORTED_TARGET yaml-0.1 jansson)
 add_library(daemon_parsers STATIC ${daemon_sources})
