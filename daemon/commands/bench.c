@@ -35,6 +35,7 @@ static const struct {
 typedef struct {
     work_kind work;
     char input[PATH_CHARS];
+    optional_number input_frame;
     simulation_options simulation;
     uint32_t zs_format, frames;
 } bench_options;
@@ -44,6 +45,8 @@ static const field option_table[] = {
      .help = "What is timed. Its input is made from the frame beforehand."},
     {"input", offsetof(bench_options, input), FIELD_PATH,
      .help = "Use this file's first frame instead of a simulated one."},
+    {"input-frame", offsetof(bench_options, input_frame), FIELD_OPTIONAL, .most = UINT32_MAX,
+     .help = "The id of another frame of --input."},
     SIMULATION_OPTIONS(bench_options, "0-35"),
     {"zs", offsetof(bench_options, zs_format), FIELD_NUMBER, .least = 1, .most = 5, .initial = "4",
      .help = "The page format."},
@@ -199,17 +202,25 @@ static bool time_work(invocation *call, const tpcd_frame *frame)
 
 static bool time_file(invocation *call, char *path)
 {
-    const tpcd_framing framing = settings_framing(&call->settings);
-    bool clusters = ((const bench_options *)call->options)->work == WORK_CLUSTER;
-    source *frames =
-        source_open(&path, 1, &framing, clusters ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE, &call->error);
-    if (!frames)
+    const bench_options *options = call->options;
+    const number_set *sectors = &options->simulation.sectors;
+    for (uint32_t sector = 0; sectors->count < TPCD_SECTORS && sector < TPCD_SECTORS; sector++)
+        if (sectors->has[sector])
+            ranges_add(&call->selection.by[BY_SECTOR], (number_range){sector, sector});
+    if (options->input_frame.is_set)
+        ranges_add(&call->selection.by[BY_FRAME],
+                   (number_range){options->input_frame.value, options->input_frame.value});
+    source *frames;
+    if (open_paths(call, &path, 1, options->work == WORK_CLUSTER ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE,
+                   &frames) != EXIT_DONE)
         return false;
     tpcd_frame frame = {0};
     load_outcome outcome = source_load(frames, 0, &frame, &call->error);
     if (outcome == FRAME_SKIPPED)
         tpcd_error_set(&call->error, "%s: its first frame cannot be read", path);
-    bool ok = (outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) && time_work(call, &frame);
+    source_warn_of_miss(frames);
+    bool ok = (outcome == FRAME_LOADED || outcome == FRAME_PARTIAL) &&
+              source_check_selection_by_loading(frames, &call->error) && time_work(call, &frame);
     source_unload(frames, &frame);
     source_close(&frames);
     return ok;
@@ -230,6 +241,8 @@ static bool time_simulation(invocation *call)
 static exit_status run(invocation *call)
 {
     bench_options options = *(const bench_options *)call->options;
+    if (options.input_frame.is_set && !options.input[0])
+        return COMMAND_FAIL(call, EXIT_USAGE, "--input-frame needs --input");
     bool ok = engine_start(&call->engine, &call->settings, &call->error) &&
               (options.input[0] ? time_file(call, options.input) : time_simulation(call));
     return ok ? EXIT_DONE : EXIT_FAILED;

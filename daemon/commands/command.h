@@ -21,6 +21,7 @@ typedef struct {
     bool wants_json, is_quiet;
 
     json_t *report;   /* set by the command, and printed if JSON is wanted */
+    json_t *opened;   /* what each call of open_inputs found; the report gets it as "inputs" */
     tpcd_error error; /* set by the command with EXIT_FAILED and EXIT_USAGE */
 } invocation;
 

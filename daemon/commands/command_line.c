@@ -3,6 +3,7 @@
 #include "files/output_file.h"
 #include "report/json.h"
 #include "report/log.h"
+#include "report/progress.h"
 #include "settings/nearest.h"
 
 #include <errno.h>
@@ -40,9 +41,12 @@ void command_say(const invocation *call, const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
+    flockfile(stderr); /* keeps a progress bar off the line */
+    log_show_status(NULL);
     vprintf(format, arguments);
-    va_end(arguments);
     putchar('\n');
+    funlockfile(stderr);
+    va_end(arguments);
 }
 
 static void print_overview(FILE *out)
@@ -78,6 +82,7 @@ static exit_status execute(const command *chosen, char **words, size_t count, in
     log_set_least_level(TPCD_MAX(call->settings.log_level, call->is_quiet ? LOG_WARNING : LOG_DEBUG));
     if (call->ignored_keys.length > 0)
         log_info("--configKeyValues: ignored, as they do not concern tpcd: %s", call->ignored_keys.chars);
+    progress_allow(!call->is_quiet);
     output_files_guard();
     call->options = options;
     bool is_prepared = engine_prepare(&call->engine, &call->settings, &call->error);
@@ -100,6 +105,9 @@ static exit_status run_command(const command *chosen, char **words, size_t count
         call.report = call.report ? call.report : json_object();
         json_object_set_new(call.report, "error", json_of_text(call.error.message));
     }
+    if (call.report && call.opened)
+        json_object_set(call.report, "inputs", call.opened);
+    json_decref(call.opened);
     if (call.wants_json && call.report)
         json_print(call.report);
     else

@@ -1,14 +1,37 @@
 #include "commands/file_command.h"
 
+#include "report/json.h"
+#include "report/log.h"
+#include "report/progress.h"
+
 #include <inttypes.h>
+
+static void say_what_was_found(invocation *call, const source *frames)
+{
+    text line = {0};
+    source_describe(frames, &line);
+    log_info("%s", line.chars);
+    if (!call->wants_json)
+        return;
+    call->opened = call->opened ? call->opened : json_array();
+    json_append(&call->opened, source_to_json(frames));
+}
+
+exit_status open_paths(invocation *call, char *const *paths, size_t count, uint32_t accepted, source **frames)
+{
+    const tpcd_framing framing = settings_framing(&call->settings);
+    *frames = source_open(paths, count, &framing, accepted, &call->error);
+    if (!*frames)
+        return EXIT_FAILED;
+    say_what_was_found(call, *frames);
+    if (!source_select(*frames, &call->selection, &call->error))
+        source_close(frames);
+    return *frames ? EXIT_DONE : EXIT_FAILED;
+}
 
 exit_status open_inputs(invocation *call, uint32_t accepted, source **frames)
 {
-    const tpcd_framing framing = settings_framing(&call->settings);
-    *frames = source_open(call->inputs, call->input_count, &framing, accepted, &call->error);
-    if (*frames && !source_select(*frames, &call->selection, &call->error))
-        source_close(frames);
-    return *frames ? EXIT_DONE : EXIT_FAILED;
+    return open_paths(call, call->inputs, call->input_count, accepted, frames);
 }
 
 exit_status check_output_name(invocation *call, const char *pattern, const source *frames,
@@ -18,14 +41,16 @@ exit_status check_output_name(invocation *call, const char *pattern, const sourc
         return COMMAND_FAIL(call, EXIT_USAGE, "%s is an input; give the output another name", pattern);
     if (holds_one_frame && frame_count > 1 && !output_pattern_is_per_frame(pattern) &&
         !output_is_stream(pattern))
-        return COMMAND_FAIL(call, EXIT_USAGE,
-                            "there are %" PRIu64 " frames of %u orbit%s (frame.orbits), and %s can hold one; "
-                            "put {tf} in its name, which stands for the frame's id",
-                            frame_count, call->settings.orbits, plural(call->settings.orbits), pattern);
+        return COMMAND_FAIL(
+            call, EXIT_USAGE,
+            "there are %" PRIu64
+            " frames, and %s can hold one; put {tf} in its name, which stands for the frame's id%s",
+            frame_count, pattern, frames ? ", or choose one with --frame" : "");
     if (strcmp(pattern, "/dev/stdout") == 0) {
         if (call->wants_json)
             return COMMAND_FAIL(call, EXIT_USAGE, "--json and the output cannot both go to standard output");
         call->is_quiet = true;
+        progress_allow(false);
     }
     return EXIT_DONE;
 }

@@ -15,6 +15,10 @@
  * a command that `selects`. Sets `frames` with EXIT_DONE. */
 exit_status open_inputs(invocation *call, uint32_t accepted, source **frames);
 
+/* The same for other paths than all its operands. */
+exit_status open_paths(invocation *call, char *const *paths, size_t count, uint32_t accepted,
+                       source **frames);
+
 /* Refuses to overwrite an input (`frames` may be NULL), or to put several frames where only one fits.
  * Keeps the command's own lines out of data that go to standard output. */
 exit_status check_output_name(invocation *call, const char *pattern, const source *frames,

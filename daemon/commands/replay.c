@@ -1,12 +1,12 @@
-#include "commands/command.h"
+#include "commands/file_command.h"
 
 #include "commands/interrupt.h"
 #include "files/input_file.h"
-#include "files/source.h"
 #include "net/ipc_linger.h"
 #include "net/publisher.h"
 #include "report/json.h"
 #include "report/log.h"
+#include "report/progress.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -52,29 +52,39 @@ typedef struct {
     uint64_t last_id;
 } playlist;
 
-static bool open_playlist(invocation *call, playlist *list)
+static exit_status open_frames(invocation *call, playlist *list)
 {
-    size_t captures = 0;
+    const replay_options *options = call->options;
+    exit_status status = open_inputs(call, TPCD_HOLDS_ANY_SOURCE, &list->frames);
+    if (status != EXIT_DONE)
+        return status;
+    uint32_t holds = source_holds(list->frames);
+    if (!sending_form_is_dpl(options->form) && !(holds & TPCD_HOLDS_PAGES))
+        return COMMAND_FAIL(call, EXIT_FAILED,
+                            "%s holds %s, which only the DPL channel carries; leave out --form",
+                            call->inputs[0], tpcd_data_words(tpcd_lowest_bit(holds)));
+    return source_check_selection_by_loading(list->frames, &call->error) ? EXIT_DONE : EXIT_USAGE;
+}
+
+/* A selection needs frames, so with one a capture is read like any other file. */
+static bool sends_captures(const invocation *call)
+{
     for (size_t i = 0; i < call->input_count; i++)
-        captures += tpcd_file_kind_of_name(call->inputs[i]) == TPCD_FILE_CAPTURE;
-    if (captures < call->input_count) {
-        const tpcd_framing framing = settings_framing(&call->settings);
-        const replay_options *options = call->options;
-        list->frames =
-            source_open(call->inputs, call->input_count, &framing, TPCD_HOLDS_ANY_SOURCE, &call->error);
-        return list->frames &&
-               (sending_form_is_dpl(options->form) || source_holds(list->frames) & TPCD_HOLDS_PAGES ||
-                TPCD_FAIL(&call->error, "%s holds %s, which only the DPL channel carries; leave out --form",
-                          call->inputs[0], tpcd_data_words(tpcd_lowest_bit(source_holds(list->frames)))));
-    }
-    list->captures = calloc(captures + 1, sizeof *list->captures);
+        if (tpcd_file_kind_of_name(call->inputs[i]) != TPCD_FILE_CAPTURE)
+            return false;
+    return !selection_limits(&call->selection, BY_FRAME) && !selection_splits_frames(&call->selection);
+}
+
+static exit_status open_captures(invocation *call, playlist *list)
+{
+    list->captures = calloc(call->input_count + 1, sizeof *list->captures);
     if (!list->captures)
-        return TPCD_FAIL(&call->error, "out of memory");
-    for (; list->capture_count < captures; list->capture_count++)
+        return COMMAND_FAIL(call, EXIT_FAILED, "out of memory");
+    for (; list->capture_count < call->input_count; list->capture_count++)
         if (!input_file_open(&list->captures[list->capture_count], call->inputs[list->capture_count],
                              &call->error))
-            return false;
-    return true;
+            return EXIT_FAILED;
+    return EXIT_DONE;
 }
 
 static void close_playlist(playlist *list)
@@ -102,6 +112,7 @@ static bool play_frames(playlist *list, publisher *sender, double rate, bool ren
         list->last_id = TPCD_MAX(list->last_id, frame->identity.id);
         publisher_pace(sender, rate);
         played = *sender->stop || publisher_send_frame(sender, frame) || TPCD_FAIL(error, "out of memory");
+        progress_advance(1);
     }
     for (size_t i = 0; i < TPCD_LENGTH(recent); i++)
         tpcd_frame_clear(&recent[i]);
@@ -113,12 +124,14 @@ static bool play_capture(const input_file *capture, publisher *sender, double ra
     tpcd_spans parts = {0};
     bool played = true;
     for (tpcd_span rest = capture->content; played && rest.size > 0 && !*sender->stop;) {
+        size_t left = rest.size;
         publisher_pace(sender, rate);
         if (!tpcd_capture_next(&rest, &parts, error))
             played = TPCD_FAIL(error, "%s: offset %zu: %s", capture->path, capture->content.size - rest.size,
                                error->message);
         else
             played = publisher_send_parts(sender, &parts) || TPCD_FAIL(error, "out of memory");
+        progress_advance((double)(left - rest.size) / (double)capture->content.size);
     }
     free(parts.at);
     return played;
@@ -150,7 +163,10 @@ static bool publish(invocation *call, playlist *list, publisher *sender)
     bool done = context && net_socket_open_peer(&sender->socket, context, &plan, address, &call->error);
     if (done)
         log_info("sending at %s, as soon as a receiver is there", sender->socket.address);
+    progress_begin("sending", (double)options->loops *
+                                  (double)(list->frames ? source_frames(list->frames) : list->capture_count));
     done = done && play(list, sender, options, &call->error);
+    progress_end();
     ipc_linger unread = {0};
     ipc_linger_hold(&unread, address);
     net_socket_close(&sender->socket, done && !*sender->stop ? -1 : LINGER_AFTER_INTERRUPT);
@@ -164,14 +180,16 @@ static exit_status run(invocation *call)
     const replay_options *options = call->options;
     playlist list = {0};
     publisher sender = {.form = options->form};
-    bool done = open_playlist(call, &list);
-    if (done) {
+    exit_status status = sends_captures(call) ? open_captures(call, &list) : open_frames(call, &list);
+    if (status == EXIT_DONE) {
         sender.stop = catch_interrupt();
-        done = publish(call, &list, &sender);
+        status = publish(call, &list, &sender) ? EXIT_DONE : EXIT_FAILED;
     }
+    if (status == EXIT_DONE && list.frames)
+        source_warn_of_miss(list.frames);
     close_playlist(&list);
-    if (!done)
-        return EXIT_FAILED;
+    if (status != EXIT_DONE)
+        return status;
     text size = {0};
     text_add_bytes(&size, (double)sender.bytes);
     command_say(call, "sent %" PRIu64 " message%s, %s", sender.messages, plural(sender.messages), size.chars);
@@ -186,6 +204,7 @@ const command replay_command = {
     .summary = "Send files of any kind to the daemon, as DataDistribution or O2 would",
     .example = "tpcd replay run.tf --rate 10 --loops 5",
     .takes_inputs = true,
+    .selects = true,
     .options = option_table,
     .options_size = sizeof(replay_options),
     .run = run,

@@ -2,6 +2,7 @@
 
 #include "commands/simulation_options.h"
 #include "files/frame_writer.h"
+#include "report/progress.h"
 
 #include <inttypes.h>
 
@@ -61,8 +62,10 @@ static exit_status run(invocation *call)
     tpcd_error *error = &call->error;
     output_series series = {.pattern = options->output};
     writer.pool = tpcd_pool_new(threads_wanted(call), error);
+    progress_begin("simulating", (double)options->frames * options->simulation.sectors.count);
     bool done =
         writer.pool && output_series_start(&series, error) && write_frames(call, &writer, &series, error);
+    progress_end();
     tpcd_pool_destroy(&writer.pool);
     if (!output_series_finish(&series, done, error))
         return EXIT_FAILED;

@@ -1,6 +1,7 @@
 #include "files/frame_writer.h"
 
 #include "pages/encoder.h"
+#include "report/progress.h"
 #include "wire/raw_file.h"
 #include "wire/tf_file.h"
 
@@ -36,6 +37,8 @@ static void make_sector(void *context, uint32_t index, uint32_t worker)
             (tpcd_span){(const uint8_t *)sector->simulated.at, sector->simulated.count * sizeof(tpcd_digit)};
     else
         return;
+    if (!supply->sectors)
+        progress_advance(1);
     sector->digit_count = sector->output.size / sizeof(tpcd_digit);
     if (self->writer->kind == TPCD_FILE_DIGITS) {
         sector->made = true;

@@ -1,6 +1,7 @@
 #include "files/input_file.h"
 
 #include "base/array.h"
+#include "report/progress.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,9 +20,13 @@ static bool read_all(int descriptor, tpcd_span *content)
 {
     tpcd_bytes bytes = {0};
     ssize_t size = -1;
+    progress_begin("reading", PROGRESS_IN_BYTES);
     while (TPCD_RESERVE(&bytes, READ_BYTES) &&
-           (size = read(descriptor, bytes.at + bytes.count, READ_BYTES)) > 0)
+           (size = read(descriptor, bytes.at + bytes.count, READ_BYTES)) > 0) {
         bytes.count += (size_t)size;
+        progress_advance((double)size);
+    }
+    progress_end();
     *content = (tpcd_span){bytes.at, bytes.count};
     return size == 0;
 }
@@ -42,7 +47,8 @@ static bool load(input_file *self, int descriptor)
         return false;
     self->device = status.st_dev;
     self->inode = status.st_ino;
-    if (S_ISREG(status.st_mode) && status.st_size > 0)
+    self->is_named &= S_ISREG(status.st_mode);
+    if (S_ISREG(status.st_mode) && status.st_size > 0 && lseek(descriptor, 0, SEEK_CUR) == 0)
         return map_all(descriptor, (size_t)status.st_size, self);
     if (S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) {
         errno = ENODEV; /* it may never end */
@@ -53,11 +59,12 @@ static bool load(input_file *self, int descriptor)
 
 bool input_file_open(input_file *self, const char *path, tpcd_error *error)
 {
-    *self = (input_file){.path = path};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    bool is_named = strcmp(path, STANDARD_INPUT) != 0;
+    *self = (input_file){.path = is_named ? path : "standard input", .is_named = is_named};
+    int descriptor = is_named ? open(path, O_RDONLY | O_CLOEXEC) : fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     bool loaded = descriptor >= 0 && load(self, descriptor);
     if (!loaded) {
-        tpcd_error_set(error, "cannot read %s: %s", path,
+        tpcd_error_set(error, "cannot read %s: %s", self->path,
                        errno == ENODEV ? "it is neither a file nor a pipe" : strerror(errno));
         input_file_close(self);
     }
@@ -73,6 +80,20 @@ void input_file_close(input_file *self)
     else
         free((void *)self->content.bytes);
     *self = (input_file){0};
+}
+
+uint8_t *input_file_edit(input_file *self)
+{
+    if (self->is_mapped) {
+        uint8_t *copy = malloc(self->content.size);
+        if (!copy)
+            return NULL;
+        memcpy(copy, self->content.bytes, self->content.size);
+        munmap((void *)self->content.bytes, self->content.size);
+        self->content.bytes = copy;
+        self->is_mapped = false;
+    }
+    return (uint8_t *)self->content.bytes;
 }
 
 bool input_file_holds(const input_file *self, const uint8_t *byte)

@@ -1,7 +1,9 @@
 #include "files/runner.h"
 
 #include "engine/result_store.h"
+#include "files/frame_progress.h"
 #include "report/log.h"
+#include "report/progress.h"
 #include "report/totals.h"
 
 #include <inttypes.h>
@@ -20,6 +22,7 @@ typedef struct {
     uint64_t bytes;
     bool is_partial;
     tpcd_result *result;
+    frame_progress progress;
     sem_t done;
 } slot;
 
@@ -81,8 +84,11 @@ static bool start_frame(window *self, tpcd_error *error)
     /* Labels go by the place of a digit among all. */
     load_outcome outcome = (run->labels ? source_load_whole : source_load)(run->frames, self->next_frame++,
                                                                            &place->frame, error);
-    if (outcome == FRAME_SKIPPED || outcome == FRAME_FAILED)
+    if (outcome == FRAME_SKIPPED || outcome == FRAME_FAILED) {
+        progress_advance(1);
         return outcome == FRAME_SKIPPED;
+    }
+    self->request.progress = frame_progress_begin(&place->progress, &place->frame, run->request);
     place->is_partial = outcome == FRAME_PARTIAL;
     place->path = source_path_of(run->frames, &place->frame);
     place->bytes = bytes_of(&place->frame);
@@ -119,7 +125,7 @@ static bool drop_frame(window *self, const slot *place, tpcd_error *error)
 
 /* Gives the result the compressed form of its clusters, or else the reason why not. False if memory ran out.
  */
-static bool compress_selected(const file_run *run, const slot *place)
+static bool compress_selected(const file_run *run, slot *place)
 {
     tpcd_result *result = place->result;
     tpcd_span clusters = result->clusters;
@@ -127,6 +133,7 @@ static bool compress_selected(const file_run *run, const slot *place)
     tpcd_request request = *run->request;
     assert(!request.per_sector);
     request.products = TPCD_WANT_COMPRESSED;
+    request.progress = place->progress.listener;
     tpcd_flat flat;
     tpcd_error unused;
     if (place->frame.compressed_payloads.count > 0 &&
@@ -145,14 +152,14 @@ static bool compress_selected(const file_run *run, const slot *place)
     return true;
 }
 
-static bool apply_sieve(window *self, const slot *place)
+static bool apply_sieve(window *self, slot *place)
 {
     uint32_t products = self->run->request->products;
     return sieve_result(self->sieve, place->result, products & TPCD_WANT_CLUSTERS) &&
            (!(products & TPCD_WANT_COMPRESSED) || compress_selected(self->run, place));
 }
 
-static bool deliver(window *self, const slot *place, tpcd_error *error)
+static bool deliver(window *self, slot *place, tpcd_error *error)
 {
     const tpcd_result *result = place->result;
     if (self->sieve && result->outcome == TPCD_DONE && !apply_sieve(self, place))
@@ -171,6 +178,7 @@ static bool finish_frame(window *self, bool succeeding, tpcd_error *error)
     while (sem_wait(&place->done) != 0)
         continue;
     succeeding = succeeding && deliver(self, place, error);
+    frame_progress_end(&place->progress);
     tpcd_result_release(&place->result);
     source_unload(self->run->frames, &place->frame);
     self->bytes_in_flight -= place->bytes;
@@ -186,6 +194,7 @@ bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
     }
     for (size_t i = 0; i < MAX_IN_FLIGHT; i++)
         sem_init(&self.slots[i].done, 0, 0);
+    progress_begin("working", (double)source_frames(run->frames));
     bool succeeding = true;
     for (;;) {
         size_t in_flight = self.started - self.finished;
@@ -201,6 +210,7 @@ bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
         sem_destroy(&self.slots[i].done);
         free(self.slots[i].selected_clusters.at);
     }
+    progress_end();
     if (succeeding)
         source_warn_of_miss(run->frames);
     summary_add_losses(totals, source_get_losses(run->frames));

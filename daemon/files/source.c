@@ -8,23 +8,9 @@
 
 enum { MAX_DAMAGE_LINES = 20, MAX_LISTED_RANGES = 12 };
 
-static const struct {
-    const source_reader *reader;
-    uint32_t holds; /* 0 if only reading tells */
-} file_kinds[] = {
-    [TPCD_FILE_TF] = {&tf_reader, 0},
-    [TPCD_FILE_CAPTURE] = {&capture_reader, 0},
-    [TPCD_FILE_RAW] = {&raw_reader, TPCD_HOLDS_PAGES},
-    [TPCD_FILE_DIGITS] = {&payload_reader, TPCD_HOLDS_DIGITS},
-    [TPCD_FILE_CLUSTERS] = {&payload_reader, TPCD_HOLDS_CLUSTERS},
-    [TPCD_FILE_COMPRESSED] = {&payload_reader, TPCD_HOLDS_COMPRESSED},
-    [TPCD_FILE_NPY] = {&table_file_reader, TPCD_HOLDS_DIGITS},
-    [TPCD_FILE_CSV] = {&table_file_reader, TPCD_HOLDS_DIGITS},
-};
-
-static bool fail_for_kind(const source *self, const char *path, tpcd_error *error)
+bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, tpcd_error *error)
 {
-    tpcd_data_kind found = tpcd_lowest_bit(self->holds);
+    tpcd_data_kind found = tpcd_lowest_bit(holds);
     text wanted = {0};
     for (uint32_t kinds = self->accepted; kinds; kinds &= kinds - 1) {
         text_separate(&wanted, " or ");
@@ -45,49 +31,21 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
         log_warning("further damage is only counted");
 }
 
-static const char *other_files(const source *self)
-{
-    return self->file_count > 1 ? " and the other files" : "";
-}
-
 bool source_fail_without_frames(const source *self, tpcd_error *error)
 {
-    const char *others = other_files(self);
     if (self->holds && !(self->holds & self->accepted))
-        return fail_for_kind(self, self->files[0].path, error);
+        return source_fail_for_kind(self, self->files[0].path, self->holds, error);
     if (self->first_damage.message[0])
-        return TPCD_FAIL(error, "%s%s: no frame can be read: %s", self->files[0].path, others,
-                         self->first_damage.message);
-    return TPCD_FAIL(error, "%s%s: not TPC data: there are no zero-suppressed TPC pages%s",
-                     self->files[0].path, others, self->kind == TPCD_FILE_RAW ? "" : ", digits or clusters");
-}
-
-static bool open_file(source *self, const char *path, tpcd_error *error)
-{
-    input_file *file = &self->files[self->file_count++];
-    if (!input_file_open(file, path, error))
-        return false;
-    tpcd_file_kind kind = tpcd_file_kind_of(path, file->content, error);
-    if (kind == TPCD_FILE_UNKNOWN)
-        return TPCD_FAIL(error, "%s: %s", path, error->message);
-    if (kind >= TPCD_LENGTH(file_kinds))
-        return TPCD_FAIL(error, "%s is a %s file, which `tpcd seed` writes and no command reads", path,
-                         tpcd_file_extension(kind));
-    if (self->kind && kind != self->kind)
-        return TPCD_FAIL(error, "%s is a %s file and %s a %s file; give files of one kind",
-                         self->files[0].path, tpcd_file_extension(self->kind), path,
-                         tpcd_file_extension(kind));
-    self->kind = kind;
-    self->reader = file_kinds[kind].reader;
-    self->holds = file_kinds[kind].holds;
-    return !self->holds || self->holds & self->accepted || fail_for_kind(self, path, error);
+        return TPCD_FAIL(error, "%s: no frame can be read: %s", self->name.chars, self->first_damage.message);
+    return TPCD_FAIL(error, "%s: not TPC data: there are no zero-suppressed TPC pages%s", self->name.chars,
+                     self->kind == TPCD_FILE_RAW ? "" : ", digits or clusters");
 }
 
 source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, uint32_t accepted,
                     tpcd_error *error)
 {
     assert(count > 0);
-    source *self = calloc(1, sizeof *self + count * sizeof self->files[0]);
+    source *self = calloc(1, sizeof *self);
     if (!self) {
         tpcd_error_set(error, "out of memory");
         return NULL;
@@ -95,10 +53,8 @@ source *source_open(char *const *paths, size_t count, const tpcd_framing *framin
     self->framing = *framing;
     self->accepted = accepted;
     self->sieve.wanted = &self->wanted;
-    bool opened = true;
-    for (size_t i = 0; opened && i < count; i++)
-        opened = open_file(self, paths[i], error);
-    if (!opened || !self->reader->index(self, error))
+    if (!source_open_files(self, paths, count, error) || !self->reader->index(self, error) ||
+        !source_find_framing(self, error))
         source_close(&self);
     return self;
 }
@@ -109,9 +65,14 @@ void source_close(source **self)
         return;
     for (size_t i = 0; i < (*self)->file_count; i++)
         input_file_close(&(*self)->files[i]);
+    for (size_t i = 0; i < (*self)->own_paths.count; i++)
+        free((*self)->own_paths.at[i]);
+    free((*self)->own_paths.at);
+    free((*self)->files);
     tpcd_raw_index_clear(&(*self)->raw);
     free((*self)->selected.at);
     table_frames_clear(&(*self)->tables);
+    free((*self)->payloads.at);
     free((*self)->records.at);
     free((*self)->first_parts.at);
     free(*self);
@@ -129,9 +90,9 @@ static bool fail_for_frames(const source *self, tpcd_error *error)
     text wanted = {0}, held = {0};
     ranges_format(&self->wanted.by[BY_FRAME], &wanted);
     ranges_format(&ids, &held);
-    return TPCD_FAIL(error, "%s%s: --frame %s matches nothing: there %s %s%s", self->files[0].path,
-                     other_files(self), wanted.chars, self->frame_count == 1 ? "is only frame" : "are frames",
-                     held.chars, are_all ? "" : " and more");
+    return TPCD_FAIL(error, "%s: --frame %s matches nothing: there %s %s%s", self->name.chars, wanted.chars,
+                     self->frame_count == 1 ? "is only frame" : "are frames", held.chars,
+                     are_all ? "" : " and more");
 }
 
 bool source_select(source *self, const input_selection *wanted, tpcd_error *error)
@@ -139,6 +100,8 @@ bool source_select(source *self, const input_selection *wanted, tpcd_error *erro
     self->wanted = *wanted;
     if (!selection_limits(wanted, BY_FRAME))
         return true;
+    for (size_t i = 0; i < self->file_count; i++) /* the first frame was looked at, and may not be wanted */
+        input_file_forget(&self->files[i], self->files[i].content);
     for (size_t number = 0; number < self->frame_count; number++)
         if (selection_takes(wanted, BY_FRAME, self->reader->id_of(self, number)) &&
             !TPCD_APPEND(&self->selected, number))
@@ -151,13 +114,26 @@ sieve *source_sieve(source *self)
     return &self->sieve;
 }
 
+bool source_check_selection_by_loading(const source *self, tpcd_error *error)
+{
+    if (selection_splits_sectors(&self->wanted))
+        return TPCD_FAIL(error,
+                         "this command takes data as they are, so it cannot select by --rows or --time-bins; "
+                         "write the selection to a file with `tpcd convert` or `tpcd cluster` first");
+    if (selection_limits(&self->wanted, BY_SECTOR) && !(source_holds(self) & TPCD_HOLDS_SAMPLES))
+        return TPCD_FAIL(error,
+                         "%s: this command takes clusters as they are, so it cannot select by --sectors; "
+                         "write the selection to a file with `tpcd compress` first",
+                         self->name.chars);
+    return true;
+}
+
 void source_warn_of_miss(const source *self)
 {
     text wanted = {0}, held = {0};
     selection_format(&self->wanted, &wanted);
     if (sieve_describe_miss(&self->sieve, &held))
-        log_warning("%s%s: %s matches nothing: the data have %s", self->files[0].path, other_files(self),
-                    wanted.chars, held.chars);
+        log_warning("%s: %s matches nothing: the data have %s", self->name.chars, wanted.chars, held.chars);
 }
 
 tpcd_file_kind source_kind(const source *self)

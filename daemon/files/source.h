@@ -17,8 +17,9 @@ typedef struct {
 
 typedef enum { FRAME_LOADED, FRAME_PARTIAL, FRAME_SKIPPED, FRAME_FAILED } load_outcome;
 
-/* The paths are borrowed. There is at least one frame in a source. Each has only the rawest of the
- * `accepted` kinds of data, and its trigger words. */
+/* The paths, of files, folders or standard input, are borrowed. A default length of frames gives way to what
+ * the data tell. There is at least one frame in a source. Each has only the rawest of the `accepted` kinds of
+ * data, and its trigger words. */
 source *source_open(char *const *paths, size_t count, const tpcd_framing *framing, uint32_t accepted,
                     tpcd_error *error);
 void source_close(source **self);
@@ -28,6 +29,9 @@ void source_close(source **self);
 bool source_select(source *self, const input_selection *wanted, tpcd_error *error);
 sieve *source_sieve(source *self);
 
+/* For those who use its frames as they are loaded: fails if that does not apply the whole selection. */
+bool source_check_selection_by_loading(const source *self, tpcd_error *error);
+
 /* Warns if the frames loaded so far had data, and the selection took none. */
 void source_warn_of_miss(const source *self);
 
@@ -35,8 +39,14 @@ tpcd_file_kind source_kind(const source *self);
 /* The accepted kinds of data that its first frames were seen to have. */
 uint32_t source_holds(const source *self);
 size_t source_frames(const source *self);
+/* The length of its first frame. Compressed clusters and readout's messages each state their own. */
+uint32_t source_orbits(const source *self);
 source_losses source_get_losses(const source *self);
 bool source_reads_from(const source *self, const char *path);
+
+/* What it is and how it is cut into frames, and from what that is known. A selection changes neither. */
+void source_describe(const source *self, text *out);
+json_t *source_to_json(const source *self);
 
 /* Fills an empty frame, which borrows from the source. Only FRAME_FAILED sets `error`. */
 load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);

@@ -41,6 +41,7 @@ static bool index_messages(source *self, const input_file *file)
         bytes.size -= rest.size;
         if (message.kind == TPCD_MESSAGE_DPL || message.kind == TPCD_MESSAGE_READOUT) {
             entry.record = (tpcd_tf_record){.bytes = bytes, .identity = message.identity};
+            entry.stated_orbits = message.kind == TPCD_MESSAGE_READOUT ? message.identity.orbits : 0;
             entry.order = self->records.count;
             self->holds |= kinds_in(&message);
             fits = TPCD_APPEND(&self->records, entry);

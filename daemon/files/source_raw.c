@@ -2,6 +2,7 @@
 #include "files/source_readers.h"
 
 #include "report/log.h"
+#include "report/progress.h"
 #include "report/text.h"
 
 #include <inttypes.h>
@@ -15,22 +16,41 @@ static void hear_of_damage(void *context, size_t offset, size_t size, tpcd_fault
     }
     text consequence = {0};
     text_add(&consequence, "%zu byte%s cannot be read", size, plural(size));
-    source_report_damage(self, self->scanning, offset, tpcd_fault_descriptions[fault].meaning,
+    bool lacks_beginning = offset == 0 && size < self->scanning->content.size;
+    source_report_damage(self, self->scanning, offset,
+                         lacks_beginning ? "the file starts inside a page, or its first header is damaged"
+                                         : tpcd_fault_descriptions[fault].meaning,
                          consequence.chars);
 }
 
 static void hear_of_progress(void *context, tpcd_span bytes)
 {
-    input_file_forget(((source *)context)->scanning, bytes);
+    const source *self = context;
+    if (self->raw.spans_frames) /* else they are needed again at once */
+        input_file_forget(self->scanning, bytes);
+    progress_advance((double)bytes.size);
+}
+
+static bool scan_files(source *self)
+{
+    const tpcd_raw_listener listener = {hear_of_damage, hear_of_progress, self};
+    const input_file *end = self->files + self->file_count;
+    double bytes = 0;
+    for (const input_file *file = self->files; file < end; file++)
+        bytes += (double)file->content.size;
+    progress_begin("reading", bytes);
+    bool fits = true;
+    for (self->scanning = self->files; fits && self->scanning < end; self->scanning++)
+        fits = tpcd_raw_index_add(&self->raw, self->scanning->content, &listener);
+    progress_end();
+    return fits;
 }
 
 static bool index_raw(source *self, tpcd_error *error)
 {
-    const tpcd_raw_listener listener = {hear_of_damage, hear_of_progress, self};
     self->raw.framing = self->framing;
-    for (self->scanning = self->files; self->scanning < self->files + self->file_count; self->scanning++)
-        if (!tpcd_raw_index_add(&self->raw, self->scanning->content, &listener))
-            return TPCD_FAIL(error, "out of memory");
+    if (!scan_files(self))
+        return TPCD_FAIL(error, "out of memory");
     if (self->raw.zs_pages == 0)
         return source_fail_without_frames(self, error);
     if (!tpcd_raw_index_close(&self->raw))
@@ -41,7 +61,7 @@ static bool index_raw(source *self, tpcd_error *error)
     if (self->raw.marks_disagree)
         log_warning("%s: the pages mark other frames than those of %u orbit%s from orbit %u "
                     "(are frame.orbits and frame.first_orbit right?)",
-                    self->files[0].path, self->framing.orbits, plural(self->framing.orbits),
+                    self->files[0].path, self->raw.framing.orbits, plural(self->raw.framing.orbits),
                     first->first_orbit);
     if (first->missing_orbits > 0)
         log_warning("%s: offset 0: frame %" PRIu64

@@ -11,12 +11,19 @@
 typedef struct {
     tpcd_tf_record record;
     const input_file *file;
-    size_t order;      /* among all records */
-    size_t next_part;  /* a later record that holds more of the same frame; 0 if none */
-    size_t runs_ended; /* before it, in a capture */
+    size_t order;           /* among all records */
+    size_t next_part;       /* a later record that holds more of the same frame; 0 if none */
+    size_t runs_ended;      /* before it, in a capture */
+    uint32_t stated_orbits; /* by readout; otherwise 0 */
     bool is_later_part;
     bool is_damaged; /* and counted as lost, however often it is loaded */
 } record_entry;
+
+/* What can be used of a file of one payload. */
+typedef struct {
+    tpcd_span bytes;
+    bool is_partial;
+} payload_entry;
 
 typedef struct {
     /* Sets the source's frame_count, which must not be 0. */
@@ -38,6 +45,8 @@ struct source {
     const source_reader *reader;
     uint32_t accepted, holds; /* kinds of data */
     tpcd_framing framing;
+    tpcd_inference length, origin; /* of the first frame that has data */
+    uint32_t zs_formats;           /* seen in it, a bit for each */
     size_t frame_count;
     input_selection wanted;
     sieve sieve;
@@ -49,14 +58,24 @@ struct source {
     tpcd_raw_index raw;
     const input_file *scanning;
 
+    TPCD_ARRAY(payload_entry) payloads; /* one for each file */
+
     TPCD_ARRAY(record_entry) records;
     TPCD_ARRAY(size_t) first_parts; /* in `records`, for each frame */
 
     table_frames tables;
 
-    size_t file_count;
-    input_file files[];
+    text name; /* of all the files, in messages */
+    input_file *files;
+    size_t file_count, file_capacity;
+    TPCD_ARRAY(char *) own_paths; /* of the files in folders */
 };
+
+/* Sets the source's files, of which there is at least one, and its name, kind and reader. */
+bool source_open_files(source *self, char *const *paths, size_t count, tpcd_error *error);
+
+/* Of a source that is indexed. */
+bool source_find_framing(source *self, tpcd_error *error);
 
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
                           const char *consequence);
@@ -64,7 +83,8 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
 /* For files that do not say where their frames lie: each follows the one before. */
 tpcd_frame_identity source_identity_by_place(const source *self, size_t number);
 
-/* Always false. */
+/* Both are always false. */
+bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, tpcd_error *error);
 bool source_fail_without_frames(const source *self, tpcd_error *error);
 
 /* Counts and logs bytes that give no record. */

@@ -77,8 +77,11 @@ uint64_t source_id_of_records(const source *self, size_t number)
 
 load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame)
 {
-    size_t part = self->first_parts.at[number], parts = 0, parts_read = 0;
+    size_t part = self->first_parts.at[number], parts_read = 0;
+    uint32_t stated_orbits = self->framing.orbits_are_default ? self->records.at[part].stated_orbits : 0;
     frame->identity = self->records.at[part].record.identity;
+    frame->identity.orbits = stated_orbits ? stated_orbits : self->framing.orbits;
+    bool is_whole = true;
     tpcd_census census = {0};
     tpcd_record_outcome outcome;
     do {
@@ -89,7 +92,7 @@ load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame)
             entry->is_damaged = true;
             source_lose_record(self, entry->file, entry->record.bytes, &reason);
         }
-        parts++;
+        is_whole &= outcome == TPCD_RECORD_READ && !entry->record.is_fragment;
         parts_read += outcome == TPCD_RECORD_READ;
         part = entry->next_part;
     } while (part && outcome != TPCD_RECORD_NO_MEMORY);
@@ -97,5 +100,5 @@ load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame)
     free(census.at);
     if (outcome == TPCD_RECORD_NO_MEMORY)
         return FRAME_FAILED;
-    return parts_read == parts ? FRAME_LOADED : parts_read > 0 ? FRAME_PARTIAL : FRAME_SKIPPED;
+    return is_whole ? FRAME_LOADED : parts_read > 0 ? FRAME_PARTIAL : FRAME_SKIPPED;
 }

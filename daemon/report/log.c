@@ -15,6 +15,7 @@ const char *const log_level_names[LOG_LEVELS] = {"debug", "info", "warning", "er
 
 static _Atomic log_level least_level = LOG_INFO;
 static bool writes_to_journal;
+static bool shows_status; /* guarded by the lock of stderr */
 
 /* The variable is inherited by processes whose standard error has been redirected, so it names the stream. */
 static void look_for_journal(void)
@@ -38,6 +39,15 @@ void log_set_least_level(log_level level)
     least_level = level;
 }
 
+void log_show_status(const char *line)
+{
+    flockfile(stderr);
+    if (line || shows_status)
+        fprintf(stderr, "\r%s\033[K", line ? line : "");
+    shows_status = line != NULL;
+    funlockfile(stderr);
+}
+
 void log_line(log_level level, const char *format, ...)
 {
     static const char *const labels[LOG_LEVELS] = {
@@ -53,5 +63,8 @@ void log_line(log_level level, const char *format, ...)
     va_end(arguments);
     text_make_plain(line);
     pthread_once(&once, look_for_journal);
+    flockfile(stderr);
+    log_show_status(NULL);
     fprintf(stderr, "%s%s\n", (writes_to_journal ? priorities : labels)[level], line);
+    funlockfile(stderr);
 }

@@ -14,6 +14,10 @@ log_level log_least_level(void);
  * the journal, the line begins with its priority instead of the program's name. */
 void log_line(log_level level, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
+/* Shows a line below the messages, in place of the one before. Standard error must be a terminal that is wide
+ * enough for it. NULL or any message wipes it. */
+void log_show_status(const char *line);
+
 #define log_debug(...) log_line(LOG_DEBUG, __VA_ARGS__)
 #define log_info(...) log_line(LOG_INFO, __VA_ARGS__)
 #define log_warning(...) log_line(LOG_WARNING, __VA_ARGS__)

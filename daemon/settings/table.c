@@ -127,8 +127,10 @@ const field settings_table[] = {
 
     {"frame.orbits", AT(orbits), FIELD_NUMBER, RANGE(1, TPCD_MAX_ORBITS), .o2_name = "HBFUtils.nHBFPerTF",
      .initial = "32",
-     .help = "The length of a time frame: 32 since 2023, 128 before. Readout's messages state their own. "
-             "Unless this is given, so do compressed clusters, by their last time bin."},
+     .help = "The length of a time frame: 32 since 2023, 128 before. In the daemon, readout's messages state "
+             "their own. "
+             "Unless this is given, so do compressed clusters, by their last time bin, and commands find it "
+             "in their files."},
     {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, RANGE(0, UINT32_MAX), .unset = "auto",
      .initial = "auto",
      .help = "Where frame 1 begins, for data that do not state it: plain raw files, bare pages and digits. "

@@ -21,6 +21,8 @@ float tpcd_compression_field(const tpcd_compression_settings *settings, const tp
     return source && (source->tracks > 0 || source->bz != 0) ? source->bz : TPCD_NOMINAL_BZ;
 }
 
+enum { SECTOR_LOOPS = 4 }; /* at most */
+
 typedef struct compressor compressor;
 typedef bool loop_body(compressor *self, uint32_t index, uint32_t worker); /* false if memory ran out */
 typedef void next_step(compressor *self);
@@ -68,6 +70,11 @@ static void run_body(void *context, uint32_t index, uint32_t worker)
     compressor *self = context;
     if (!self->is_out_of_memory && !self->body(self, index, worker))
         self->is_out_of_memory = true;
+    const tpcd_compression *job = self->job;
+    if (job->progress.advance && self->work.count == TPCD_SECTORS)
+        tpcd_progress_report(&job->progress, TPCD_STEP_COMPRESS,
+                             tpcd_clusters_in_rows(job->sectors[index].row_clusters),
+                             SECTOR_LOOPS * tpcd_clusters_in_sectors(job->sectors));
 }
 
 static void finish_loop(void *context)

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "base/outcome.h"
 #include "base/pool.h"
+#include "base/progress.h"
 #include "compression/flat.h"
 #include "seeding/seeding.h"
 
@@ -39,6 +40,7 @@ typedef struct {
     const tpcd_link *links;              /* for each cluster, by sector; NULL without `uses_tracks` */
     tpcd_pool *pool;
     uint64_t rank;
+    tpcd_progress progress;
     void (*done)(void *context); /* called once, on a worker */
     void *context;
 

@@ -99,7 +99,10 @@ static void add_up(void *context)
 static void decode_on_host(void *context, uint32_t sector, uint32_t worker)
 {
     (void)worker;
-    tpcd_host_products_decode(&((frame_run *)context)->host, sector);
+    frame_run *run = context;
+    tpcd_host_products_decode(&run->host, sector);
+    tpcd_progress_report(&run->order.request.progress, TPCD_STEP_DECODE, run->samples.batches[sector].bytes,
+                         tpcd_frame_index_bytes(&run->samples));
 }
 
 static void make_host_products(frame_run *run)
@@ -146,6 +149,7 @@ static void compress_if_wanted(frame_run *run)
         .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,
         .pool = run->order.pool,
         .rank = run->order.rank,
+        .progress = request->progress,
         .done = after_compression,
         .context = run};
     if (!tpcd_compression_start(&run->compression))
@@ -266,6 +270,7 @@ static void after_decompression(frame_run *run)
     const tpcd_decompression_counts *counts = &run->decompression.decompression.counts;
     run->store->result.tally.clusters_stopped = counts->stopped;
     run->store->result.tally.clusters_cut = counts->cut;
+    tpcd_progress_report(&run->order.request.progress, TPCD_STEP_FIND, 1, 1);
     memcpy(run->sectors, run->decompression.sectors, sizeof run->sectors);
     go_on_with_clusters(run);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "base/progress.h"
 #include "clustering/settings.h"
 #include "engine/device_times.h"
 #include "engine/result.h"
@@ -60,6 +61,7 @@ typedef struct {
     uint32_t max_row_clusters; /* for the cluster finder; 0 for none. A row keeps its earliest. Ignored with
                                   labels */
     uint64_t max_output_bytes; /* 0 for no limit */
+    tpcd_progress progress;
 } tpcd_request;
 
 /* These products, with every setting at its default and no limit on the output. */

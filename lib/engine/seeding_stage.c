@@ -11,13 +11,17 @@ static void count_down(tpcd_seeding_stage *self)
 
 static void on_seeded(tpcd_job *job)
 {
-    count_down(job->owner);
+    tpcd_seeding_stage *self = job->owner;
+    tpcd_progress_report(&self->stage.request->progress, TPCD_STEP_SEED,
+                         tpcd_clusters_in_rows(job->seedings->clusters.row_clusters), self->clusters);
+    count_down(self);
 }
 
 void tpcd_seeding_stage_start(tpcd_seeding_stage *self, const tpcd_sector_clusters sectors[TPCD_SECTORS])
 {
     tpcd_stage *stage = &self->stage;
     tpcd_engine *engine = stage->engine;
+    self->clusters = tpcd_clusters_in_sectors(sectors);
     atomic_init(&self->unfinished, 1); /* for this function */
     bool has_room = tpcd_stage_plan_seedings(stage, sectors);
     for (uint32_t sector = 0; has_room && sector < TPCD_SECTORS; sector++) {

@@ -9,6 +9,7 @@ typedef struct {
     tpcd_stage stage;
     tpcd_job jobs[TPCD_SECTORS];
     atomic_uint unfinished;
+    uint64_t clusters;
 } tpcd_seeding_stage;
 
 void tpcd_seeding_stage_start(tpcd_seeding_stage *self, const tpcd_sector_clusters sectors[TPCD_SECTORS]);

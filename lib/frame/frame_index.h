@@ -19,4 +19,12 @@ typedef struct {
  * pages and what is lost here. False if memory ran out. Clear the index either way. */
 bool tpcd_frame_index_build(tpcd_frame_index *index, const tpcd_frame *frame, tpcd_tally *tally);
 
+TPCD_INLINE uint64_t tpcd_frame_index_bytes(const tpcd_frame_index *index)
+{
+    uint64_t bytes = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        bytes += index->batches[sector].bytes;
+    return bytes;
+}
+
 void tpcd_frame_index_clear(tpcd_frame_index *index);

@@ -10,9 +10,11 @@ enum { BUSY_ORBIT_PAGES = 4 };
 bool tpcd_census_add(tpcd_census *census, const tpcd_heartbeat *heartbeat)
 {
     return heartbeat->pages == 0 ||
-           TPCD_APPEND(census, (tpcd_orbit_count){.orbit = heartbeat->orbit,
-                                                  .pages = heartbeat->pages,
-                                                  .starts_frame = heartbeat->starts_frame});
+           TPCD_APPEND(census,
+                       (tpcd_orbit_count){.orbit = heartbeat->orbit,
+                                          .pages = heartbeat->pages,
+                                          .marked_pages = heartbeat->starts_frame ? heartbeat->pages : 0,
+                                          .starts_frame = heartbeat->starts_frame});
 }
 
 bool tpcd_census_add_first(tpcd_census *census, tpcd_span pages)
@@ -34,6 +36,7 @@ static void merge_equal_orbits(tpcd_census *census)
     for (size_t i = 1; i < census->count; i++) {
         if (census->at[i].orbit == census->at[last].orbit) {
             census->at[last].pages += census->at[i].pages;
+            census->at[last].marked_pages += census->at[i].marked_pages;
             census->at[last].starts_frame |= census->at[i].starts_frame;
         } else {
             census->at[++last] = census->at[i];

@@ -8,12 +8,13 @@ typedef struct {
     uint32_t orbits;
     bool has_first_orbit;
     uint32_t first_orbit;
-    bool orbits_are_default; /* so that compressed clusters may state others */
+    bool orbits_are_default; /* so that the data may tell others */
 } tpcd_framing;
 
 typedef struct {
     uint32_t orbit;
     uint64_t pages;
+    uint64_t marked_pages; /* in heartbeat frames that say they start a frame */
     bool starts_frame;
     bool lone; /* one page without company, which is more likely a wrong stamp than a real orbit */
 } tpcd_orbit_count;

@@ -5,12 +5,15 @@
 #include "seeding/seeding.h"
 #include "wire/capture.h"
 #include "wire/group.h"
+#include "wire/packed_file.h"
+#include "wire/raw_file.h"
 #include "wire/readout.h"
 #include "wire/stack.h"
+#include "wire/tf_file.h"
 
 #include <strings.h>
 
-enum { SAMPLED_DIGITS = 256, FEW_DIGITS = 16, SAMPLED_TEXT_BYTES = 4096 };
+enum { SAMPLED_DIGITS = 256, FEW_DIGITS = 16, SAMPLED_TEXT_BYTES = 4096, BLOCK_REACH_BYTES = 1 << 20 };
 
 static const char *const extensions[] = {
     [TPCD_FILE_UNKNOWN] = "",           [TPCD_FILE_TF] = ".tf",
@@ -19,15 +22,6 @@ static const char *const extensions[] = {
     [TPCD_FILE_COMPRESSED] = ".comp",   [TPCD_FILE_STARTS] = ".starts",
     [TPCD_FILE_LINKS] = ".links",       [TPCD_FILE_NPY] = ".npy",
     [TPCD_FILE_CSV] = ".csv",
-};
-
-static const struct {
-    const char *magic, *unpacker;
-} compressors[] = {
-    {"\x04\x22\x4D\x18", "lz4 -d"},
-    {"\x28\xB5\x2F\xFD", "zstd -d"},
-    {"\x1F\x8B\x08", "gzip -d"},
-    {"\xFD\x37\x7A\x58\x5A", "xz -d"},
 };
 
 const char *tpcd_file_extension(tpcd_file_kind kind)
@@ -58,7 +52,7 @@ static bool looks_like_digits(tpcd_span content, bool named_so)
     }
     if (named_so)
         return (whole && sampled < FEW_DIGITS) || 4 * sound > sampled;
-    return whole && sampled > 0 && sound == sampled;
+    return (whole ? sampled > 0 : sampled >= FEW_DIGITS) && sound == sampled;
 }
 
 /* The next three have no magic either, but each states its own size. */
@@ -106,14 +100,58 @@ static bool looks_like_table(tpcd_span content)
     return strcasestr(start, "pad") != NULL;
 }
 
-static const char *unpacker_of(tpcd_span content)
+size_t tpcd_digits_find_start(tpcd_span content)
 {
-    for (size_t i = 0; i < TPCD_LENGTH(compressors); i++) {
-        size_t length = strlen(compressors[i].magic);
-        if (content.size >= length && memcmp(content.bytes, compressors[i].magic, length) == 0)
-            return compressors[i].unpacker;
+    if (content.size < (FEW_DIGITS + 1) * sizeof(tpcd_digit) || looks_like_digits(content, true))
+        return 0;
+    for (size_t offset = 1; offset < sizeof(tpcd_digit); offset++)
+        if (looks_like_digits((tpcd_span){content.bytes + offset, content.size - offset}, false))
+            return offset;
+    return 0;
+}
+
+bool tpcd_clusters_are_cut_short(tpcd_span content)
+{
+    size_t at = TPCD_COUNT_TABLE_BYTES;
+    for (size_t row = 0; row < TPCD_ALL_ROWS && content.size >= TPCD_COUNT_TABLE_BYTES; row++) {
+        tpcd_cluster before = {0}, cluster;
+        for (uint32_t left = tpcd_load32(content.bytes + row * sizeof left); left > 0; left--) {
+            if (content.size - at < sizeof cluster)
+                return at > TPCD_COUNT_TABLE_BYTES;
+            memcpy(&cluster, content.bytes + at, sizeof cluster);
+            if (cluster.qtot == 0 || cluster.pad > TPCD_MAX_ROW_PADS * TPCD_POSITION_SCALE ||
+                tpcd_cluster_time(&cluster) < tpcd_cluster_time(&before))
+                return false;
+            before = cluster;
+            at += sizeof cluster;
+        }
     }
-    return NULL;
+    return false;
+}
+
+/* A time-frame file that lacks its beginning can begin with pages too, but a header follows them. */
+static tpcd_file_kind kind_of_pages(tpcd_span content)
+{
+    tpcd_payload rest = {content, false};
+    tpcd_heartbeat first;
+    tpcd_heartbeat_next(&rest, &first);
+    return tpcd_stack_has_magic(rest.span) ? TPCD_FILE_TF : TPCD_FILE_RAW;
+}
+
+static tpcd_file_kind kind_of_fragment(tpcd_span content, tpcd_file_kind named)
+{
+    tpcd_span head = {content.bytes,
+                      named == TPCD_FILE_TF ? content.size : TPCD_MIN(content.size, BLOCK_REACH_BYTES)};
+    if (tpcd_tf_find_block(head, 0) < head.size)
+        return TPCD_FILE_TF;
+    if (tpcd_raw_find_start(content) > 0)
+        return TPCD_FILE_RAW;
+    if (tpcd_digits_find_start(content) > 0)
+        return TPCD_FILE_DIGITS;
+    return content.size >= TPCD_COUNT_TABLE_BYTES + FEW_DIGITS * sizeof(tpcd_cluster) &&
+                   tpcd_clusters_are_cut_short(content)
+               ? TPCD_FILE_CLUSTERS
+               : TPCD_FILE_UNKNOWN;
 }
 
 static tpcd_file_kind kind_of_content(tpcd_span content, tpcd_file_kind named)
@@ -128,18 +166,20 @@ static tpcd_file_kind kind_of_content(tpcd_span content, tpcd_file_kind named)
         return TPCD_FILE_CLUSTERS;
     if (looks_compressed(content))
         return TPCD_FILE_COMPRESSED;
+    if (tpcd_packer_of(content))
+        return TPCD_FILE_UNKNOWN;
     if (named == TPCD_FILE_DIGITS && looks_like_digits(content, true))
         return TPCD_FILE_DIGITS; /* a time bin of 0x4007 begins just as a page does */
     if (named == TPCD_FILE_CAPTURE || named == TPCD_FILE_LINKS)
         return named;
     if (tpcd_readout_is_block(content) ||
         (content.size >= TPCD_RDH_BYTES && tpcd_rdh_check(content.bytes, content.size) != TPCD_FAULT_RDH))
-        return TPCD_FILE_RAW;
+        return kind_of_pages(content);
     if (looks_like_digits(content, false))
         return TPCD_FILE_DIGITS;
     if (looks_like_table(content))
         return TPCD_FILE_CSV;
-    return looks_like_starts(content) ? TPCD_FILE_STARTS : TPCD_FILE_UNKNOWN;
+    return looks_like_starts(content) ? TPCD_FILE_STARTS : kind_of_fragment(content, named);
 }
 
 tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error)
@@ -149,8 +189,8 @@ tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error
         return kind;
     if (content.size == 0)
         tpcd_error_set(error, "the file is empty");
-    else if (unpacker_of(content))
-        tpcd_error_set(error, "the file is compressed; unpack it with %s", unpacker_of(content));
+    else if (tpcd_packer_of(content))
+        tpcd_error_set(error, "it is a %s file", tpcd_packer_of(content)->tool);
     else if (named == TPCD_FILE_CLUSTERS || named == TPCD_FILE_COMPRESSED || named == TPCD_FILE_CSV)
         return named; /* their own checks say best what is wrong */
     else

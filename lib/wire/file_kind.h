@@ -29,3 +29,10 @@ tpcd_file_kind tpcd_file_kind_of_name(const char *name);
 
 /* Goes by the content where that tells, and else by the name. `error` says why a file is unknown. */
 tpcd_file_kind tpcd_file_kind_of(const char *name, tpcd_span content, tpcd_error *error);
+
+/* The offset of the first whole digit, in a file that may begin inside one. */
+size_t tpcd_digits_find_start(tpcd_span content);
+
+/* Whether some clusters are there and the rest of those counted is missing. A damaged count would put
+ * clusters into the wrong rows, and is told apart by the order of time in them. */
+bool tpcd_clusters_are_cut_short(tpcd_span content);

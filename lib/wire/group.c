@@ -94,12 +94,20 @@ bool tpcd_frame_add_group(tpcd_frame *frame, const tpcd_group *group)
     return group->is_marker || tpcd_frame_add(frame, group->kind, group->payload);
 }
 
-void tpcd_frame_settle_orbits(tpcd_frame *frame, const tpcd_framing *framing)
+uint32_t tpcd_frame_stated_orbits(const tpcd_frame *frame)
 {
-    if (!framing->orbits_are_default || tpcd_frame_kind_of(frame) != TPCD_FRAME_OF_COMPRESSED_CLUSTERS)
-        return;
+    if (tpcd_frame_kind_of(frame) != TPCD_FRAME_OF_COMPRESSED_CLUSTERS)
+        return 0;
     int64_t last_bin = header_of(frame->compressed_payloads.at[0]).max_time_bin;
     for (uint32_t orbits = 1; orbits <= TPCD_MAX_ORBITS; orbits++)
         if (tpcd_valid_bins(orbits) == last_bin + 1)
-            frame->identity.orbits = orbits;
+            return orbits;
+    return 0;
+}
+
+void tpcd_frame_settle_orbits(tpcd_frame *frame, const tpcd_framing *framing)
+{
+    uint32_t stated = framing->orbits_are_default ? tpcd_frame_stated_orbits(frame) : 0;
+    if (stated)
+        frame->identity.orbits = stated;
 }

@@ -43,3 +43,6 @@ uint64_t tpcd_count_clusters(tpcd_span payload, uint64_t *filled_sectors);
 /* Gives a frame of compressed clusters the length that their header's last time bin implies, if it implies
  * one and none was configured. */
 void tpcd_frame_settle_orbits(tpcd_frame *frame, const tpcd_framing *framing);
+
+/* The length whose last time bin is that of the frame's compressed clusters, or 0. */
+uint32_t tpcd_frame_stated_orbits(const tpcd_frame *frame);

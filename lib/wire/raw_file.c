@@ -7,7 +7,8 @@
 enum {
     PASSED_STEP_BYTES = 2 << 20,
     PAYLOAD_BYTES = 1 << 20, /* runs stop growing here, so that workers can share out the payloads */
-    CONVINCING_PAGES = 3,    /* in a frame, even if each is alone in its orbit */
+    START_REACH_BYTES = 2 * TPCD_PAGE_BYTES, /* the rest of a page, or of a block header */
+    CONVINCING_PAGES = 3,                    /* in a frame, even if each is alone in its orbit */
 };
 
 /* An orbit up to this far before the origin is early, not three days late. */
@@ -24,7 +25,7 @@ typedef struct {
 static void report_passed(file_scan *scan, const uint8_t *end, size_t least)
 {
     size_t size = (size_t)(end - scan->passed);
-    if (!scan->index->spans_frames || size < least)
+    if (size < least)
         return;
     scan->listener->passed(scan->listener->context, (tpcd_span){scan->passed, size});
     scan->passed = end;
@@ -72,11 +73,17 @@ static bool add_damage(file_scan *scan, tpcd_span bytes, tpcd_fault fault)
     return add_run(scan->index, (tpcd_raw_run){.span = bytes, .damaged = true});
 }
 
-static bool scan_pages(file_scan *scan, tpcd_span pages)
+/* Leaves `pages` empty, unless it stops at a block header. */
+static bool scan_pages(file_scan *scan, tpcd_span *pages, bool stops_at_block)
 {
-    tpcd_payload rest = {pages, true};
+    tpcd_payload rest = {*pages, true};
+    pages->size = 0;
     for (tpcd_heartbeat heartbeat; tpcd_heartbeat_next(&rest, &heartbeat);) {
         tpcd_span span = heartbeat.payload.span;
+        if (heartbeat.pages == 0 && stops_at_block && tpcd_readout_is_block(span)) {
+            *pages = span;
+            break;
+        }
         if (heartbeat.pages == 0)
             return add_damage(scan, span, tpcd_rdh_check(span.bytes, span.size));
         bool is_zs = heartbeat.stream != TPCD_NO_STREAM;
@@ -88,25 +95,63 @@ static bool scan_pages(file_scan *scan, tpcd_span pages)
     return true;
 }
 
-static bool scan_blocks(file_scan *scan)
+static bool scan_blocks(file_scan *scan, tpcd_span rest)
 {
     const uint8_t *end = scan->file.bytes + scan->file.size;
-    for (tpcd_span rest = scan->file, pages; rest.size > 0;) {
+    for (tpcd_span pages; rest.size > 0;) {
         if (!tpcd_readout_block_pages(rest, &pages))
             return add_damage(scan, rest, rest.size < TPCD_RDH_BYTES ? TPCD_FAULT_TRUNCATED : TPCD_FAULT_RDH);
         pages.size = TPCD_MIN(pages.size, (size_t)(end - pages.bytes));
-        if (!scan_pages(scan, pages))
-            return false;
         rest.bytes = pages.bytes + pages.size;
         rest.size = (size_t)(end - rest.bytes);
+        if (!scan_pages(scan, &pages, false))
+            return false;
     }
     return true;
+}
+
+static tpcd_span after(tpcd_span bytes, size_t offset)
+{
+    offset = TPCD_MIN(offset, bytes.size);
+    return (tpcd_span){bytes.bytes + offset, bytes.size - offset};
+}
+
+/* Samples can look like one header by chance, but not like two in their places. */
+static bool begins_with_pages(tpcd_span bytes)
+{
+    if (tpcd_rdh_check(bytes.bytes, bytes.size) != TPCD_NO_FAULT)
+        return false;
+    const tpcd_span next = after(bytes, tpcd_rdh_stride(bytes.bytes));
+    tpcd_fault fault = tpcd_rdh_check(next.bytes, next.size);
+    return fault == TPCD_NO_FAULT || fault == TPCD_FAULT_TRUNCATED || tpcd_readout_is_block(next);
+}
+
+size_t tpcd_raw_find_start(tpcd_span file)
+{
+    for (size_t offset = 1; offset < TPCD_MIN(file.size, START_REACH_BYTES); offset++)
+        if (begins_with_pages(after(file, offset)))
+            return offset;
+    return 0;
+}
+
+/* A file that lacks its beginning may begin among the pages of a block. */
+static bool scan_file(file_scan *scan)
+{
+    const tpcd_span file = scan->file;
+    if (tpcd_readout_is_block(file))
+        return scan_blocks(scan, file);
+    tpcd_fault fault = tpcd_rdh_check(file.bytes, file.size);
+    size_t start = fault == TPCD_NO_FAULT ? 0 : tpcd_raw_find_start(file);
+    if (start > 0 && !add_damage(scan, (tpcd_span){file.bytes, start}, fault))
+        return false;
+    tpcd_span rest = after(file, start);
+    return scan_pages(scan, &rest, true) && scan_blocks(scan, rest);
 }
 
 bool tpcd_raw_index_add(tpcd_raw_index *index, tpcd_span file, const tpcd_raw_listener *listener)
 {
     file_scan scan = {index, file, listener, file.bytes};
-    bool fits = tpcd_readout_is_block(file) ? scan_blocks(&scan) : scan_pages(&scan, file);
+    bool fits = scan_file(&scan);
     report_passed(&scan, file.bytes + file.size, 1);
     return fits;
 }
@@ -202,6 +247,9 @@ bool tpcd_raw_index_close(tpcd_raw_index *index)
 {
     assert(index->zs_pages > 0);
     tpcd_census_close(&index->census, index->framing.orbits);
+    index->length = tpcd_length_from_marks(&index->census, index->framing.orbits);
+    if (index->framing.orbits_are_default)
+        index->framing.orbits = index->length.value;
     uint32_t origin = find_origin(index);
     index->marks_disagree = marks_disagree(index, origin);
     if (!find_frames(index, origin))

@@ -2,7 +2,7 @@
  * frame and they need not be in orbit order, so all files of a data set are indexed before any is used. */
 #pragma once
 
-#include "wire/census.h"
+#include "wire/frame_length.h"
 #include "wire/sink.h"
 
 /* Neighbouring pages that go into one frame. */
@@ -29,6 +29,7 @@ typedef struct {
     TPCD_ARRAY(tpcd_raw_run) runs;
     TPCD_ARRAY(tpcd_raw_frame) frames;
     tpcd_census census;
+    tpcd_inference length; /* once closed; it replaces a default in `framing` */
     uint64_t zs_pages;
     uint32_t first_seen_orbit;
     bool spans_frames;
@@ -38,10 +39,15 @@ typedef struct {
 typedef struct {
     /* Hears of bytes that cannot be cut into pages. */
     void (*damaged)(void *context, size_t offset, size_t size, tpcd_fault fault);
-    /* Hears of bytes that will not be needed for a while, if the data span several frames. */
+    /* Hears of bytes that have been scanned. They will not be needed for a while if the index `spans_frames`.
+     */
     void (*passed)(void *context, tpcd_span bytes);
     void *context;
 } tpcd_raw_listener;
+
+/* The offset of the first whole page or block header, in bytes that begin inside a page. 0 if there is none.
+ */
+size_t tpcd_raw_find_start(tpcd_span file);
 
 /* Borrows the file's bytes. False if memory ran out, here and below. */
 bool tpcd_raw_index_add(tpcd_raw_index *index, tpcd_span file, const tpcd_raw_listener *listener);

@@ -1,5 +1,7 @@
 #include "wire/tf_file.h"
 
+#include "wire/heartbeat.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 
@@ -34,6 +36,27 @@ static bool take_block(tpcd_span *rest, tpcd_stack *stack, tpcd_span *payload, t
     return true;
 }
 
+static bool take_data_block(const tpcd_tf_record *record, tpcd_span *rest, tpcd_stack *stack,
+                            tpcd_span *payload, tpcd_error *error)
+{
+    bool is_whole = take_block(rest, stack, payload, error);
+    if (is_whole || !record->is_fragment)
+        return is_whole;
+    size_t stack_size = tpcd_stack_parse(*rest, stack, error);
+    *payload = (tpcd_span){rest->bytes + stack_size, rest->size - stack_size};
+    rest->size = 0;
+    return true;
+}
+
+static void identify(tpcd_tf_record *record, const tpcd_stack *first_block)
+{
+    record->has_id = first_block->has_counter;
+    record->first_name = first_block->name;
+    record->identity.id = first_block->counter;
+    record->identity.run = first_block->run;
+    record->identity.first_orbit = first_block->first_orbit;
+}
+
 static tpcd_record_status read_identity(tpcd_span rest, tpcd_tf_record *record, tpcd_error *error)
 {
     tpcd_stack stack;
@@ -51,11 +74,7 @@ static tpcd_record_status read_identity(tpcd_span rest, tpcd_tf_record *record, 
         return TPCD_RECORD_EMPTY;
     if (!take_block(&rest, &stack, &payload, error))
         return TPCD_RECORD_DAMAGED;
-    record->has_id = stack.has_counter;
-    record->first_name = stack.name;
-    record->identity.id = stack.counter;
-    record->identity.run = stack.run;
-    record->identity.first_orbit = stack.first_orbit;
+    identify(record, &stack);
     return TPCD_RECORD_FOUND;
 }
 
@@ -83,13 +102,92 @@ tpcd_record_status tpcd_tf_record_find(tpcd_span bytes, tpcd_tf_record *record, 
     return read_identity((tpcd_span){rest.bytes, size - meta_size}, record, error);
 }
 
+/* The headers in a capture are followed by other things, so the next block must be in its place too. */
+static bool begins_with_block(tpcd_span bytes)
+{
+    tpcd_stack stack;
+    tpcd_error unused;
+    size_t stack_size = tpcd_stack_parse(bytes, &stack, &unused);
+    if (stack_size == 0 || stack.payload_size >= bytes.size - stack_size)
+        return stack_size > 0;
+    size_t end = stack_size + stack.payload_size;
+    return bytes.size - end < TPCD_DATA_HEADER_BYTES ||
+           tpcd_stack_has_magic((tpcd_span){bytes.bytes + end, bytes.size - end});
+}
+
+size_t tpcd_tf_find_block(tpcd_span bytes, size_t from)
+{
+    for (size_t at = from; at < bytes.size; at++) {
+        const uint8_t *magic = memmem(bytes.bytes + at, bytes.size - at, "O2O2", 4);
+        if (!magic)
+            break;
+        at = (size_t)(magic - bytes.bytes);
+        if (begins_with_block((tpcd_span){magic, bytes.size - at}))
+            return at;
+    }
+    return bytes.size;
+}
+
+/* The header of a block that is cut short, with its whole pages or digits. 0 if there are none. */
+static size_t usable_size(tpcd_span cut, tpcd_stack *stack)
+{
+    tpcd_error unused;
+    size_t stack_size = tpcd_stack_parse(cut, stack, &unused), size = 0;
+    tpcd_data_kind kind = stack_size > 0 ? tpcd_data_kind_of(stack) : TPCD_DATA_KINDS;
+    tpcd_payload rest = {{cut.bytes + stack_size, cut.size - stack_size}, false};
+    if (kind == TPCD_DATA_DIGITS)
+        size = rest.span.size - rest.span.size % sizeof(tpcd_digit);
+    for (tpcd_heartbeat next; kind == TPCD_DATA_PAGES && tpcd_heartbeat_next(&rest, &next) && next.pages > 0;)
+        size += next.payload.span.size;
+    return size > 0 ? stack_size + size : 0;
+}
+
+static void add_to_fragment(tpcd_tf_record *record, const tpcd_stack *stack, tpcd_span block)
+{
+    if (record->blocks.size == 0) {
+        record->blocks.bytes = block.bytes;
+        identify(record, stack);
+    }
+    record->blocks.size = (size_t)(block.bytes - record->blocks.bytes) + block.size;
+}
+
+bool tpcd_tf_record_salvage(tpcd_span bytes, tpcd_tf_record *record)
+{
+    *record = (tpcd_tf_record){.is_fragment = true};
+    size_t at = tpcd_tf_find_block(bytes, 0);
+    while (at < bytes.size) {
+        tpcd_span rest = {bytes.bytes + at, bytes.size - at}, payload;
+        tpcd_stack stack;
+        tpcd_error unused;
+        if (!take_block(&rest, &stack, &payload, &unused)) {
+            size_t next = tpcd_tf_find_block(bytes, at + 1);
+            rest.size = usable_size((tpcd_span){rest.bytes, next - at}, &stack);
+            if (rest.size > 0)
+                add_to_fragment(record, &stack, rest);
+            at = next;
+            break;
+        }
+        bool is_meta = strcmp(stack.name.description, meta_name.description) == 0;
+        if (is_meta && at > 0)
+            break;
+        size_t end = bytes.size - rest.size;
+        if (is_meta && payload.size == META_BYTES)
+            record->identity.creation_ms = tpcd_load64(payload.bytes + META_WRITTEN);
+        if (!is_meta && strcmp(stack.name.description, index_name.description) != 0)
+            add_to_fragment(record, &stack, (tpcd_span){bytes.bytes + at, end - at});
+        at = end;
+    }
+    record->bytes = (tpcd_span){bytes.bytes, at};
+    return record->blocks.size > 0;
+}
+
 uint32_t tpcd_tf_record_holds(const tpcd_tf_record *record, uint32_t wanted)
 {
     uint32_t filled = 0, named = 0;
     for (tpcd_span rest = record->blocks, payload; rest.size > 0 && !(filled & wanted);) {
         tpcd_stack stack;
         tpcd_error unused;
-        if (!take_block(&rest, &stack, &payload, &unused))
+        if (!take_data_block(record, &rest, &stack, &payload, &unused))
             return filled | wanted;
         *(payload.size > 0 ? &filled : &named) |= 1u << tpcd_data_kind_of(&stack) & TPCD_HOLDS_ANY_SOURCE;
     }
@@ -105,7 +203,7 @@ tpcd_record_outcome tpcd_tf_record_read(const tpcd_tf_record *record, tpcd_frame
     bool doubtful = tpcd_first_orbit_is_doubtful(record->identity.first_orbit);
     for (tpcd_span rest = record->blocks, payload; rest.size > 0;) {
         tpcd_stack stack;
-        if (!take_block(&rest, &stack, &payload, error)) {
+        if (!take_data_block(record, &rest, &stack, &payload, error)) {
             tpcd_error_set(error, "%td bytes into it, %s", rest.bytes - record->bytes.bytes, error->message);
             for (tpcd_data_kind kind = 0; kind < TPCD_DATA_KINDS; kind++)
                 tpcd_frame_cut(frame, kind, payloads_before[kind]);

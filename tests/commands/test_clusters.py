@@ -139,7 +139,7 @@ class Refusals(ClusterFiles):
         for command, name, content, cause in (
             ("decompress", "cut.comp", flat(self.clusters)[:-1], "totalDataSize"),
             ("decompress", "empty.comp", b"", "the file is empty"),
-            ("seed", "cut.clusters", self.clusters[:-1], "sector 3 ends at"),
+            ("seed", "cut.clusters", self.clusters[:21890], "sector 3 ends at"),
             ("seed", "spot.clusters", clusters_on_one_spot(10_000), "limits.seeding_pairs"),
         ):
             self.write(name, content)

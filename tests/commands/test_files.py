@@ -122,13 +122,14 @@ class PlainRaw(FileTest):
 
 
 class TimeFrameFiles(FileTest):
-    def test_a_damaged_record_is_skipped_and_a_cut_one_ends_the_file(self):
+    def test_a_damaged_record_is_skipped_and_a_cut_one_is_partial(self):
         data = self.tf(pages_of(1, 2, 3, 4))
         size = struct.unpack_from("<Q", data, 104)[0]
         last_block = data.rindex(b"O2O2", 0, 2 * size)
         report, outputs = self.cluster(self.write("bad.tf", patched(data, last_block, "B", 0)[:-1]))
+        self.assertEqual((len(outputs.pop("4")) < len(clusters_of(4)), report["incomplete_frames"]), (True, [4]))
         self.assert_frames(outputs, 1, 3)
-        self.assertEqual((report["records_skipped"], report["faults"]["truncated"]), (2, 1))
+        self.assertEqual((report["records_skipped"], report["faults"]["truncated"]), (1, 1))
         messages = self.tpcd("cluster", "bad.tf", "-o", os.devnull, "--strict", status=3).stderr
         self.assertIn(f"bad.tf: offset {size}:", messages)
 

@@ -1,0 +1,24 @@
+/* A progress bar on standard error, if that is a terminal and the work has lasted a while. There is one at a
+ * time.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Totals for work of unknown size, of which only the amount done is shown. */
+#define PROGRESS_IN_UNITS 0.0
+#define PROGRESS_IN_BYTES (-1.0)
+
+/* No bar is shown until this allows it. */
+void progress_allow(bool is_allowed);
+
+/* Work that begins inside other work has no bar of its own. */
+void progress_begin(const char *activity, double total);
+
+/* Wipes the bar. */
+void progress_end(void);
+
+/* Safe from any thread. */
+void progress_advance(double amount);
+
+bool progress_is_shown(void);
