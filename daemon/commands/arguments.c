@@ -186,7 +186,7 @@ static bool check_operands(const command *chosen, const arguments *found, invoca
 {
     const char *problem = NULL;
     const field *output = find_in(chosen->options, "output", '\0', &(nearest_name){.typed = ""});
-    if (output && !is_given(found, output))
+    if (output && !output->initial && !is_given(found, output))
         problem = "no output is named with -o";
     if (chosen->takes_inputs && call->input_count == 0)
         problem = "no input is named";

@@ -30,9 +30,10 @@ typedef struct {
     const char *operands; /* as the usage line shows them */
     const char *summary;
     const char *example;
-    bool takes_inputs;    /* at least one; otherwise none */
-    bool selects;         /* takes selection_options, which open_inputs applies */
-    const field *options; /* NULL, or ending with an entry without a name. One named "output" is required */
+    bool takes_inputs; /* at least one; otherwise none */
+    bool selects;      /* takes selection_options, which open_inputs applies */
+    const field
+        *options; /* NULL, or ending with an entry without a name. "output" needs a value or default */
     size_t options_size;
     exit_status (*run)(invocation *call);
 } command;

@@ -20,6 +20,7 @@
     X(compress)     \
     X(seed)         \
     X(convert)      \
+    X(report)       \
     X(simulate)     \
     X(replay)       \
     X(record)       \

@@ -1,4 +1,4 @@
-/* The files of web/page/, which embed.cmake puts into the program. */
+/* The files of web/page/ and plots/page/, which embed.cmake puts into the program. */
 #pragma once
 
 #include <stddef.h>
@@ -9,5 +9,5 @@ typedef struct {
     size_t size;
 } web_asset;
 
-/* Ends with an entry without a name. */
-extern const web_asset web_assets[];
+/* Each ends with an entry without a name. */
+extern const web_asset web_assets[], plots_assets[];

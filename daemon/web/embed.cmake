@@ -1,5 +1,5 @@
-# cmake -DFILES=... -DOUTPUT=... -P embed.cmake writes the table of assets.h.
-set(source "#include \"web/assets.h\"\n\nconst web_asset web_assets[] = {\n")
+# cmake -DFILES=... -DTABLE=... -P embed.cmake writes a table of assets.h to TABLE.c.
+set(source "#include \"web/assets.h\"\n\nconst web_asset ${TABLE}[] = {\n")
 foreach(file ${FILES})
   get_filename_component(name ${file} NAME)
   file(SIZE ${file} size)
@@ -7,4 +7,4 @@ foreach(file ${FILES})
   string(REGEX REPLACE ".." "0x\\0," bytes "${digits}")
   string(APPEND source "    {\"${name}\", (const unsigned char[]){${bytes}}, ${size}},\n")
 endforeach()
-file(WRITE ${OUTPUT} "${source}    {0},\n};\n")
+file(WRITE ${TABLE}.c "${source}    {0},\n};\n")

@@ -1,6 +1,6 @@
 include(../support/python.cmake)
 tpcd_add_test(documents tpcd_program)
-foreach(name server top page prometheus)
+foreach(name server top page report prometheus)
   tpcd_add_program_test(web.${name} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py tpcd)
 endforeach()
-set_tests_properties(web.page web.prometheus PROPERTIES LABELS tools SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
+set_tests_properties(web.page web.report web.prometheus PROPERTIES LABELS tools SKIP_REGULAR_EXPRESSION "OK \\(skipped=")

@@ -8,7 +8,7 @@ const Draw = (() => {
   const ENDPOINTS_IN_SECTOR = 20;
   const INK = "#9aa7b6";
   const GRID = "#2a333f";
-  const NOTHING = "#2b323c";
+  const NOTHING = [43, 50, 60];
 
   // Numbers
 
@@ -42,12 +42,13 @@ const Draw = (() => {
 
   const RAMP = [[62, 38, 128], [52, 96, 170], [32, 150, 150], [96, 200, 96], [250, 230, 60]];
 
-  function rampColour(share) {
-    const place = Math.min(Math.max(share, 0), 1) * (RAMP.length - 1);
+  const SHADES = Array.from({ length: 257 }, (_, shade) => {
+    const place = (shade / 256) * (RAMP.length - 1);
     const below = Math.min(Math.floor(place), RAMP.length - 2);
-    const mixed = RAMP[below].map((from, i) => from + (RAMP[below + 1][i] - from) * (place - below));
-    return `rgb(${mixed.map(Math.round)})`;
-  }
+    return RAMP[below].map((from, i) => Math.round(from + (RAMP[below + 1][i] - from) * (place - below)));
+  });
+
+  const shadeAt = (share) => SHADES[Math.round(256 * Math.min(Math.max(share, 0), 1))];
 
   /** A logarithmic scale over the positive values, at least a factor of 2 wide. Null if there are none. */
   function colourScale(values) {
@@ -56,7 +57,7 @@ const Draw = (() => {
     const most = positive.reduce((a, b) => Math.max(a, b));
     const least = Math.max(positive.reduce((a, b) => Math.min(a, b), most / 2), most / 1000);
     return {
-      colour: (value) => rampColour(Math.log(value / least) / Math.log(most / least)),
+      rgb: (value) => shadeAt(Math.log(value / least) / Math.log(most / least)),
       valueAt: (share) => least * (most / least) ** share,
     };
   }
@@ -85,14 +86,71 @@ const Draw = (() => {
     const { pen, width } = begin(canvas);
     if (!scale) return;
     for (let x = 0; x < width; x++) {
-      pen.fillStyle = rampColour(x / (width - 1));
+      pen.fillStyle = `rgb(${shadeAt(x / (width - 1))})`;
       pen.fillRect(x, 0, 2, 10);
     }
     ["left", "center", "center", "center", "right"].forEach((align, i) =>
       label(pen, quantity(scale.valueAt(i / 4)), (width * i) / 4, 20, align));
   }
 
+  /** A canvas with a pixel for each `valueAt(x, y)`, to be stretched by drawImage. */
+  function raster(width, height, valueAt, scale) {
+    const image = new ImageData(width, height);
+    for (let y = 0, at = 0; y < height; y++) {
+      for (let x = 0; x < width; x++, at += 4) {
+        const value = valueAt(x, y);
+        const rgb = value > 0 ? scale.rgb(value) : NOTHING;
+        for (let i = 0; i < 3; i++) image.data[at + i] = rgb[i];
+        image.data[at + 3] = 255;
+      }
+    }
+    const canvas = Object.assign(document.createElement("canvas"), { width, height });
+    canvas.getContext("2d").putImageData(image, 0, 0);
+    return canvas;
+  }
+
   // End plates
+
+  /** The local y of a pad's centre, in cm. Pads count the other way round on side C. */
+  function padY({ pads, pad_width: pitch }, sector, pad) {
+    return (pad - (pads - 1) / 2) * pitch * (sector < SECTORS_ON_SIDE ? 1 : -1);
+  }
+
+  /** What lies at a sector's local x and y: {sector, row, pad}, with a null pad beside the row, or null. */
+  function placeInSector({ rows }, sector, x, y) {
+    const row = rows.findIndex((row) => Math.abs(x - row.x) <= row.pad_length / 2);
+    if (row < 0) return null;
+    const [first, second] = [0, 1].map((pad) => padY(rows[row], sector, pad));
+    const pad = Math.round((y - first) / (second - first)) || 0;
+    return { sector, row, pad: pad >= 0 && pad < rows[row].pads ? pad : null };
+  }
+
+  /** With a pen that is set to the sector's local x and y in cm. A row's value is one number, or one for each pad. */
+  function paintSector(pen, { rows }, sector, values, scale) {
+    const hasPads = typeof values?.[0] === "object";
+    const image = hasPads && raster(rows.length, rows.at(-1).pads, (row, pad) => values[row][pad], scale);
+    pen.save();
+    if (sector >= SECTORS_ON_SIDE) pen.scale(1, -1);
+    rows.forEach(({ x, pads, pad_length: length, pad_width: pitch }, row) => {
+      // A row is about a pixel thick. Reaching under the next one keeps the background out of the seam.
+      const touchesNext = rows[row + 1]?.x - x < 1.1 * length;
+      const box = [x - length / 2, (-pads * pitch) / 2, length * (touchesNext ? 2 : 1), pads * pitch];
+      if (hasPads) {
+        pen.drawImage(image, row, 0, 1, pads, ...box);
+      } else {
+        pen.fillStyle = `rgb(${values?.[row] > 0 ? scale.rgb(values[row]) : NOTHING})`;
+        pen.fillRect(...box);
+      }
+    });
+    pen.restore();
+  }
+
+  function ring(pen, x, y, radius, colour) {
+    pen.beginPath();
+    pen.arc(x, y, radius, 0, 2 * Math.PI);
+    pen.strokeStyle = colour;
+    pen.stroke();
+  }
 
   /** From clusters by sector and row to clusters per pad. */
   function perPad(geometry, clusters, frames = 1) {
@@ -101,28 +159,27 @@ const Draw = (() => {
 
   /**
    * Side 0 (A) or 1 (C) to scale, in the detector's coordinates: x to the right and y up.
-   * `values` are by sector, of all 36, and row. Returns what lies at a point: {sector, row} or null.
+   * `values` are by sector, of all 36, as paintSector takes them. `marks` are {sector, row, pad, colour}, and
+   * the label of the `chosen` sector stands out. Returns placeInSector for a point.
    */
-  function endPlate(canvas, geometry, side, values, scale) {
+  function endPlate(canvas, geometry, side, values, scale, { marks = [], chosen } = {}) {
     const { pen, width, height } = begin(canvas);
     const radius = Math.min(width, height) / 2 - 11;
     const zoom = (radius - 12) / (geometry.rows.at(-1).x + geometry.rows.at(-1).pad_length);
     const firstSector = side * SECTORS_ON_SIDE;
     pen.translate(width / 2, height / 2);
     for (let place = 0; place < SECTORS_ON_SIDE; place++) {
-      const azimuth = (place + 0.5) * SECTOR_ANGLE;
+      const [sector, azimuth] = [firstSector + place, (place + 0.5) * SECTOR_ANGLE];
       pen.save();
       pen.rotate(-azimuth);
-      pen.scale(zoom, zoom);
-      geometry.rows.forEach(({ x, pads, pad_length: length, pad_width: pitch }, row) => {
-        const value = values[firstSector + place]?.[row];
-        // A row is about a pixel thick. Reaching under the next one keeps the background out of the seam.
-        const touchesNext = geometry.rows[row + 1]?.x - x < 1.1 * length;
-        pen.fillStyle = value > 0 ? scale.colour(value) : NOTHING;
-        pen.fillRect(x - length / 2, (-pads * pitch) / 2, length * (touchesNext ? 2 : 1), pads * pitch);
-      });
+      pen.scale(zoom, -zoom);
+      paintSector(pen, geometry, sector, values[sector], scale);
+      pen.lineWidth = 1 / zoom;
+      for (const { row, pad, colour } of marks.filter((mark) => mark.sector === sector))
+        ring(pen, geometry.rows[row].x, padY(geometry.rows[row], sector, pad), 1.5 / zoom, colour);
       pen.restore();
-      label(pen, firstSector + place, radius * Math.cos(azimuth), -radius * Math.sin(azimuth));
+      label(pen, sector, radius * Math.cos(azimuth), -radius * Math.sin(azimuth));
+      if (sector === chosen) ring(pen, radius * Math.cos(azimuth), -radius * Math.sin(azimuth), 10, INK);
     }
     pen.font = "600 20px system-ui, sans-serif";
     label(pen, `${"AC"[side]} side`, 0, 0);
@@ -131,9 +188,8 @@ const Draw = (() => {
       const [x, y] = [(left - width / 2) / zoom, (height / 2 - top) / zoom];
       const place = (Math.floor(Math.atan2(y, x) / SECTOR_ANGLE) + SECTORS_ON_SIDE) % SECTORS_ON_SIDE;
       const azimuth = (place + 0.5) * SECTOR_ANGLE;
-      const along = x * Math.cos(azimuth) + y * Math.sin(azimuth);
-      const row = geometry.rows.findIndex((row) => Math.abs(along - row.x) <= row.pad_length / 2);
-      return row < 0 ? null : { sector: firstSector + place, row };
+      const [cos, sin] = [Math.cos(azimuth), Math.sin(azimuth)];
+      return placeInSector(geometry, firstSector + place, x * cos + y * sin, y * cos - x * sin);
     };
   }
 
@@ -155,7 +211,7 @@ const Draw = (() => {
     cells.forEach(({ colour, mark }, index) => {
       const [x, y] = cornerOf(index);
       const [wide, high] = [across - 2, up - 1];
-      pen.fillStyle = colour ?? NOTHING;
+      pen.fillStyle = colour ?? `rgb(${NOTHING})`;
       pen.fillRect(x, y, wide, high);
       pen.fillStyle = "#000";
       pen.textAlign = "center";
@@ -228,5 +284,8 @@ const Draw = (() => {
     });
   }
 
-  return { quantity, duration, sectorName, colourScale, legend, perPad, endPlate, endpointMap, timeChart };
+  return {
+    INK, GRID, quantity, duration, sectorName, colourScale, begin, label, legend, raster, ring,
+    perPad, padY, placeInSector, paintSector, endPlate, endpointMap, timeChart,
+  };
 })();

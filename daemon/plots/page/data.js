@@ -1,0 +1,110 @@
+// What the report knows: the embedded data, unpacked, and the pads that stand out.
+"use strict";
+
+const CHARGE_SCALE = 16;
+const POSITION_SCALE = 64;
+const WIDTH_SCALE = 32;
+const FLAGS = ["split across pads", "split in time", "at the edge", "a single pad or time bin"]; // by bit
+
+const LETTER_VALUES = new Uint8Array(128);
+[..."ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"].forEach((letter, value) => {
+  LETTER_VALUES[letter.charCodeAt(0)] = value;
+});
+
+/** The numbers of packed_numbers.h, filled up with zeros to at least this length. */
+function unpack(letters, length = 0) {
+  const numbers = new Float64Array(Math.max(letters.length, length));
+  let count = 0;
+  for (let at = 0, weight = 1; at < letters.length; at++) {
+    const value = LETTER_VALUES[letters.charCodeAt(at)];
+    numbers[count] += (value & 31) * weight;
+    weight = value & 32 ? 32 * weight : 1;
+    count += value & 32 ? 0 : 1;
+  }
+  return numbers.slice(0, Math.max(count, length));
+}
+
+const unpackEach = (lists, length) =>
+  Object.fromEntries(Object.entries(lists).map(([name, letters]) => [name, unpack(letters, length)]));
+
+const data = JSON.parse(find("#data").textContent);
+const { geometry, totals, sums } = data;
+const hasSamples = sums.sampled_frames > 0;
+
+const fecOfPad = unpack(data.fecs);
+const PADS = fecOfPad.length;
+const firstPads = geometry.rows.map((_, row) => sum(geometry.rows.slice(0, row).map(({ pads }) => pads)));
+const padsOfRow = (values, row) => values.subarray(firstPads[row], firstPads[row] + geometry.rows[row].pads);
+
+/** Each has samples, charge, noisy (frames), clusters and qtot, by pad number. */
+const sectors = sums.sectors.map((lists) => unpackEach(lists, PADS));
+const presentSectors = [...sectors.keys()].filter((sector) => sums.sectors[sector].samples || sums.sectors[sector].clusters);
+
+const cruOf = ({ sector, row }) => 10 * sector + geometry.rows[row].region;
+const fecOf = ({ row, pad }) => fecOfPad[firstPads[row] + pad];
+const valueAt = (name, { sector, row, pad }) => sectors[sector][name][firstPads[row] + pad];
+const occupancyOf = (samples) => (100 * samples) / sums.sampled_bins;
+
+const placeName = ({ sector, row, pad }) => `sector ${sector}, row ${row}, pad ${pad}`;
+
+/** The places of the pads, in sectors that have data, whose value of this name passes the test. */
+function findPads(name, test) {
+  const found = [];
+  for (const sector of presentSectors)
+    for (let row = 0; row < firstPads.length; row++)
+      padsOfRow(sectors[sector][name], row).forEach((value, pad) => test(value) && found.push({ sector, row, pad }));
+  return found;
+}
+
+const noisyPads = findPads("noisy", (frames) => frames > 0);
+
+/**
+ * The pads without a hit: whole CRUs, whole FECs of a CRU, and single ones. A FEC or a pad is listed only if so
+ * many hits were to be expected there that chance is no explanation; the others are just counted.
+ */
+function findEmptyPads() {
+  // A track leaves several samples on a pad, and several clusters on a FEC.
+  const [name, onPad, onFec] = hasSamples ? ["samples", 100, 2000] : ["clusters", 30, 200];
+  const empty = { count: 0, crus: [], fecs: [], pads: [] };
+  for (const sector of presentSectors) {
+    const regions = new Map();
+    geometry.rows.forEach(({ region, pads }, row) => {
+      if (!regions.has(region)) regions.set(region, { place: { sector, row }, fecs: [], pads: [] });
+      const { fecs, pads: unlikely } = regions.get(region);
+      const hits = padsOfRow(sectors[sector][name], row);
+      const usual = hits.slice().sort()[pads >> 1];
+      hits.forEach((count, pad) => {
+        const fec = (fecs[fecOf({ row, pad })] ??= { sector, row, pad, hits: 0 });
+        fec.hits += count;
+        empty.count += count === 0;
+        // A cluster's centre seldom lies on the outermost pad.
+        const isJudged = hasSamples || (pad > 0 && pad < pads - 1);
+        if (count === 0 && usual >= onPad && isJudged) unlikely.push({ sector, row, pad });
+      });
+    });
+    for (const { place, fecs, pads } of regions.values()) {
+      const mean = sum(fecs.map(({ hits }) => hits)) / fecs.length;
+      const silent = fecs.filter(({ hits }) => hits === 0 && mean >= onFec);
+      if (mean === 0) empty.crus.push(place);
+      empty.fecs.push(...silent);
+      empty.pads.push(...pads.filter((pad) => !silent.includes(fecs[fecOf(pad)])));
+    }
+  }
+  return empty;
+}
+
+const emptyPads = findEmptyPads();
+
+/** What the reader has picked. A change is followed by redrawing. */
+const choice = {
+  sector: data.close_up?.sector ?? presentSectors[0] ?? 0,
+  row: data.close_up?.row ?? 0,
+  time: data.close_up?.time ?? 0,
+  span: 256,
+  measure: hasSamples ? "occupancy" : "clusters",
+};
+
+const choose = (changes) => {
+  Object.assign(choice, changes);
+  dispatchEvent(new CustomEvent("chosen", { detail: changes }));
+};
