@@ -10,8 +10,6 @@ enum {
     FEWEST_CLUSTERS = 256,
 };
 
-static const uint32_t MOST_CLUSTERS = 1u << 31;
-
 static const struct {
     const char *name;
     kernel_launcher *launch;
@@ -99,7 +97,7 @@ static bool plan_task(cuda_task *task, tpcd_error *error)
     const tpcd_gain_map *gain = task->job->settings->gain;
     if (!tpcd_plan_packing(&plan->packing, source,
                            gain ? tpcd_gain_map_sector(gain, source->sector) : NULL) ||
-        task->counted_clusters > MOST_CLUSTERS)
+        task->counted_clusters > TPCD_MOST_CLUSTERS)
         return TPCD_FAIL(error, "sector %u, of %zu bytes, is too large for the cuda engine", source->sector,
                          source->bytes);
     describe_batch(&plan->batch, task->job, task->lane->device);
@@ -119,8 +117,8 @@ static void lay_out(cuda_task *task)
     clustering_plan *plan = &task->clustering;
     device_batch *batch = &plan->batch;
     uint32_t capacity = batch->capacity;
-    for (uint32_t more = MOST_CLUSTERS / 2; more > 0; more /= 2)
-        if (capacity + more <= MOST_CLUSTERS &&
+    for (uint32_t more = TPCD_MOST_CLUSTERS / 2; more > 0; more /= 2)
+        if (capacity + more <= TPCD_MOST_CLUSTERS &&
             tpcd_lane_has_room(lane, carve_up(task, capacity + more, {}, {})))
             capacity += more;
     carve_up(task, capacity, {lane->pinned.bytes, 0}, {lane->on_device.bytes, 0});

@@ -151,7 +151,8 @@ const field settings_table[] = {
      .initial = "24 GB", .help = "A frame whose products are larger is dropped."},
     {"limits.clusters_per_row", AT(request.max_row_clusters), FIELD_NUMBER, RANGE(0, UINT32_MAX),
      .initial = "0", .help = "A row keeps its earliest clusters, and the rest are counted. 0 for no limit."},
-    {"limits.compressed_clusters", AT(request.decompression.max_clusters), FIELD_NUMBER, RANGE(1, 0x1p31),
+    {"limits.compressed_clusters", AT(request.decompression.max_clusters), FIELD_NUMBER,
+     RANGE(1, TPCD_MOST_CLUSTERS),
      .help = "A compressed buffer that holds more clusters is refused. Its size is no bound, as its arrays "
              "may overlap."},
     {"limits.seeding_pairs", AT(request.seeding.max_pairs), FIELD_NUMBER, RANGE(1, UINT32_MAX),

@@ -3,6 +3,9 @@
 
 #include "clustering/cluster.h"
 
+/* Of a frame, so that 32 bits can number them with room to spare. */
+#define TPCD_MOST_CLUSTERS (UINT32_C(1) << 31)
+
 typedef struct {
     const tpcd_cluster *records; /* row after row. From outside, they may be unsorted and hold any values */
     uint32_t row_clusters[TPCD_ROWS];

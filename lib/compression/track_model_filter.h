@@ -141,8 +141,8 @@ TPCD_INLINE tpcd_truth tpcd_filter_rotate(tpcd_filter *f, tpcd_real sin, tpcd_re
     circle->y = old.y * cos - old.x * sin;
     circle->px = old.px * cos + old.py * sin;
     circle->py = old.py * cos - old.px * sin;
-    tpcd_truth too_steep = (tpcd_abs(f->s) >= TPCD_MAX_SINE) | (old.px < TPCD_MIN_PX) |
-                           (tpcd_abs(circle->py) > TPCD_MAX_SINE * old.pt);
+    tpcd_truth was_too_steep = (tpcd_abs(f->s) >= TPCD_MAX_SINE) | (old.px < TPCD_MIN_PX);
+    tpcd_truth is_too_steep = tpcd_abs(circle->py) > TPCD_MAX_SINE * old.pt;
     tpcd_real s_by_s = circle->px / old.px, path;
     tpcd_truth out_of_reach = tpcd_circle_advance(circle, old.x * cos + sin * f->y, field, &path);
 
@@ -157,7 +157,7 @@ TPCD_INLINE tpcd_truth tpcd_filter_rotate(tpcd_filter *f, tpcd_real sin, tpcd_re
     f->yk = f->yk * cos + xk * y_by_x;
     f->ss = f->ss * (s_by_s * s_by_s) + s_by_x * (xs + slid_xs);
     f->sk = f->sk * s_by_s + xk * s_by_x;
-    return too_steep | out_of_reach;
+    return was_too_steep | is_too_steep | out_of_reach;
 }
 
 /* The linear map of a transport. The first two steps of a track round it in another order. */

@@ -4,8 +4,6 @@
 #include <stdalign.h>
 #include <stdlib.h>
 
-static const uint64_t MOST_CLUSTERS = 1u << 31;
-
 static bool take_payload(tpcd_cluster_index *index, tpcd_span payload, const uint8_t *records[TPCD_SECTORS],
                          tpcd_error *error)
 {
@@ -41,8 +39,8 @@ tpcd_outcome tpcd_cluster_index_build(tpcd_cluster_index *index, const tpcd_span
     for (size_t i = 0; i < payloads->count; i++)
         if (!take_payload(index, payloads->at[i], records, error))
             return TPCD_BAD_INPUT;
-    if (tpcd_clusters_in_sectors(index->sectors) > MOST_CLUSTERS) {
-        tpcd_error_set(error, "the frame has more than %" PRIu64 " clusters", MOST_CLUSTERS);
+    if (tpcd_clusters_in_sectors(index->sectors) > TPCD_MOST_CLUSTERS) {
+        tpcd_error_set(error, "the frame has more than %" PRIu32 " clusters", TPCD_MOST_CLUSTERS);
         return TPCD_BAD_INPUT;
     }
 
