@@ -60,6 +60,9 @@ void tpcd_dispatcher_destroy(dispatcher *self);
 
 /* The engine's operations. */
 void tpcd_dispatcher_submit(dispatcher *self, tpcd_job *job);
-void tpcd_dispatcher_emit(tpcd_job *job, tpcd_cluster *records);
 void tpcd_dispatcher_retire(dispatcher *self, void *pinned);
 tpcd_engine_counters tpcd_dispatcher_counters(dispatcher *self);
+
+/* For its slots. The first is called with the lock held; the second fails the engine for good. */
+void tpcd_dispatcher_wake_and_unlock(dispatcher *self);
+void tpcd_dispatcher_fail(dispatcher *self, const tpcd_error *error);

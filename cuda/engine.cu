@@ -1,5 +1,6 @@
 #include "cuda_engine.h"
 
+#include "slot.cuh"
 #include "timing.cuh"
 
 #include <stdio.h>
@@ -23,12 +24,12 @@ static bool submit(tpcd_engine *engine, tpcd_job *job)
 
 static void emit(tpcd_engine *, tpcd_job *job, tpcd_cluster *records)
 {
-    tpcd_dispatcher_emit(job, records);
+    tpcd_slot_emit(job, records);
 }
 
 static void emit_frame(tpcd_engine *, tpcd_job *job)
 {
-    tpcd_dispatcher_emit(job, job->decompression->records[0]);
+    tpcd_slot_emit(job, job->decompression->records[0]);
 }
 
 static tpcd_outcome allocate(void *driver, size_t size, void **memory, tpcd_error *error)
