@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/clustering.cuh"
+#include "kernels/wide.cuh"
 
 #include "clustering/rules.h"
 
@@ -21,6 +22,6 @@ TPCD_DEVICE void file_cluster(const device_batch *batch, uint32_t row, const tpc
     uint32_t bucket = row * batch->row_buckets + min(in_row, batch->row_buckets - 1);
     atomicAdd(&batch->bucket_size[bucket], 1u);
     found_cluster found = {*cluster, atomicExch(&batch->bucket_first[bucket], index + 1)};
-    batch->found[index] = found;
+    store_as<uint4>(&batch->found[index], found);
     batch->found_bucket[index] = bucket;
 }

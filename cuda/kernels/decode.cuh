@@ -5,11 +5,12 @@
  * line is decoded again with a contest for each cell that the later sample wins. */
 #pragma once
 
+#include "kernels/page_check.cuh"
 #include "kernels/tile.cuh"
 #include "kernels/warp.cuh"
+#include "kernels/wide.cuh"
 
 #include "clustering/rules.h"
-#include "pages/block_check.h"
 
 /* A sample's claim to its cell: its block's index, its own index in the block, and its value. */
 typedef unsigned long long contest_entry;
@@ -126,9 +127,10 @@ TPCD_DEVICE void decode_dense(line_writer *writer, const lane_link *own)
                            select_channel(low, middle, more & 0xFFFF, index - link_first);
         bool is_upper = index >= upper_first;
         uint32_t sample = is_upper ? index - upper_first : index;
+        const uint8_t *samples = is_upper ? upper_samples : lower_samples;
+        TPCD_ASSUME_GLOBAL(samples);
         put_stored(writer, kind, sample, writer->place->layout->channel_cell[channel],
-                   tpcd_packed_sample(is_upper ? upper_samples : lower_samples, sample,
-                                      tpcd_block_sample_bits(kind)));
+                   tpcd_packed_sample(samples, sample, tpcd_block_sample_bits(kind)));
     }
 }
 
@@ -187,7 +189,8 @@ TPCD_DEVICE uint32_t decode_endpoints(const device_batch *batch, const tile *pla
         lane_link own = {};
         if (next != 0) {
             writer.block = next - 1;
-            tpcd_block block = batch->blocks[writer.block];
+            tpcd_block block = load_as<uint4>(&batch->blocks[writer.block]);
+            TPCD_ASSUME_GLOBAL(block.bytes);
             next = batch->next_block[writer.block];
             if (block.kind == TPCD_BLOCK_DENSE_12 || block.kind == TPCD_BLOCK_DENSE_10)
                 own = read_own_link(&block, writer.lane);

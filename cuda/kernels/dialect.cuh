@@ -9,9 +9,12 @@
     kernel<<<blocks, threads, shared_bytes, stream>>>(__VA_ARGS__)
 #define TPCD_DYNAMIC_SHARED(type, name) extern __shared__ type name[]
 #define TPCD_UNROLLED _Pragma("unroll")
+/* Of a pointer that was read from memory. Otherwise its loads must also allow for shared memory. */
+#define TPCD_ASSUME_GLOBAL(pointer) __builtin_assume(__isGlobal(pointer))
 #define TPCD_DEVICE_SECONDS() tpcd_seconds() /* for deadlines */
 #else
 #define TPCD_UNROLLED
+#define TPCD_ASSUME_GLOBAL(pointer) (void)(pointer)
 #endif
 
 #define TPCD_DEVICE static __device__ __forceinline__

@@ -2,6 +2,7 @@
  * counts those of its bucket that come before it, and goes straight to its place. */
 #include "kernels/block.cuh"
 #include "kernels/clustering.cuh"
+#include "kernels/wide.cuh"
 
 enum { SCAN_THREADS = 256, GATHER_THREADS = 256, GATHER_BLOCKS_EACH = 8 /* on a multiprocessor */ };
 
@@ -39,11 +40,11 @@ static __global__ void __launch_bounds__(GATHER_THREADS)
 
     for (uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
          index += gridDim.x * blockDim.x) {
-        found_cluster own = batch.found[index];
+        found_cluster own = load_as<uint4>(&batch.found[index]);
         uint32_t bucket = batch.found_bucket[index];
         uint32_t place = row_start[bucket / batch.row_buckets] + batch.bucket_size[bucket];
         for (uint32_t link = batch.bucket_first[bucket]; link;) {
-            found_cluster other = batch.found[link - 1];
+            found_cluster other = load_as<uint4>(&batch.found[link - 1]);
             /* Equal clusters need different places too. */
             place += link - 1 < index ? !tpcd_cluster_before(&own.cluster, &other.cluster)
                                       : tpcd_cluster_before(&other.cluster, &own.cluster);

@@ -74,7 +74,7 @@ static __global__ void __launch_bounds__(ITEM_THREADS)
     sort_key key = seeding.keys[place];
     uint32_t row = (uint32_t)(key.high >> ROW_SHIFT), rank = place - seeding.row_start[row];
     tpcd_grid grid = seeding.rows[row].grid;
-    seeding.stored[place] = tpcd_stored_position(&grid, codes_in_key(key));
+    store_as<uint2>(&seeding.stored[place], tpcd_stored_position(&grid, codes_in_key(key)));
 
     uint32_t *cell_starts = row_cell_starts(&seeding, row);
     uint32_t cell = rank > 0 ? cell_in_key(seeding.keys[place - 1]) + 1 : 0;

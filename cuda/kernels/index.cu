@@ -2,12 +2,14 @@
  *
  * A page's headers can only be walked one after the other, so a page gets one thread, which runs the same
  * check as the CPU. The threads of a warp wait for each other's branches and cache misses, and a sector has
- * few pages. So only one lane in PAGE_LANES takes a page, which spreads them over more warps. */
+ * few pages. So only one lane in PAGE_LANES takes a page, which spreads them over more warps. All of
+ * them file its blocks, since each block must wait for two atomics in turn. */
+#include "kernels/block.cuh"
 #include "kernels/clustering.cuh"
+#include "kernels/page_check.cuh"
+#include "kernels/wide.cuh"
 
-#include "pages/page_check.h"
-
-enum { PAGE_LANES = 8, PAGE_THREADS = 64, DIGIT_THREADS = 256 };
+enum { PAGE_LANES = 8, PAGE_THREADS = 64 };
 
 TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32_t index, tpcd_block block)
 {
@@ -18,35 +20,48 @@ TPCD_DEVICE void file_block(const device_batch *batch, uint32_t endpoint, uint32
         batch->next_block[index] = atomicExch(&batch->first_block[bin], index + 1);
 }
 
+/* Returns how many blocks it has listed. */
+TPCD_DEVICE uint32_t check_page(const device_batch *batch, uint32_t index, tpcd_packed_page entry)
+{
+    const tpcd_packed_page *table = (const tpcd_packed_page *)batch->input;
+    tpcd_page_check check;
+    check.page = batch->input + entry.offset;
+    check.next = entry.next == TPCD_NO_NEXT_PAGE ? NULL : batch->input + table[entry.next].offset;
+    check.first_orbit = batch->first_orbit;
+    check.orbits = batch->orbits;
+    check.geometry = batch->geometry;
+    check.blocks = batch->blocks + entry.first_block;
+    check.joined = batch->joined + entry.joined;
+    tpcd_page_verdict verdict = tpcd_check_page(&check);
+    batch->verdicts[index] = verdict;
+    return verdict.blocks;
+}
+
 static __global__ void __launch_bounds__(PAGE_THREADS) check_pages(const __grid_constant__ device_batch batch)
 {
-    uint32_t index = blockIdx.x * (PAGE_THREADS / PAGE_LANES) + threadIdx.x / PAGE_LANES;
-    if (threadIdx.x % PAGE_LANES != 0 || index >= batch.page_count)
+    __shared__ uint32_t listed[PAGE_THREADS / PAGE_LANES];
+    uint32_t index = own_item() / PAGE_LANES, lane = threadIdx.x % PAGE_LANES;
+    bool has_page = index < batch.page_count;
+    tpcd_packed_page entry = {};
+    if (has_page)
+        entry = load_as<uint4>((const tpcd_packed_page *)batch.input + index);
+    if (lane == 0)
+        listed[threadIdx.x / PAGE_LANES] = has_page ? check_page(&batch, index, entry) : 0;
+    __syncwarp(ALL_LANES);
+    uint32_t blocks = listed[threadIdx.x / PAGE_LANES];
+    if (lane >= blocks)
         return;
-    const tpcd_packed_page *table = (const tpcd_packed_page *)batch.input;
-    tpcd_packed_page entry = table[index];
 
-    tpcd_page_check check;
-    check.page = batch.input + entry.offset;
-    check.next = entry.next == TPCD_NO_NEXT_PAGE ? NULL : batch.input + table[entry.next].offset;
-    check.first_orbit = batch.first_orbit;
-    check.orbits = batch.orbits;
-    check.geometry = batch.geometry;
-    check.blocks = batch.blocks + entry.first_block;
-    check.joined = batch.joined + entry.joined;
-    tpcd_page_verdict verdict = tpcd_check_page(&check);
-    batch.verdicts[index] = verdict;
-
-    uint32_t endpoint = tpcd_rdh_stream(check.page) % TPCD_ENDPOINTS;
-    for (uint32_t i = 0; i < verdict.blocks; i++)
-        file_block(&batch, endpoint, entry.first_block + i, check.blocks[i]);
+    uint32_t endpoint = tpcd_rdh_stream(batch.input + entry.offset) % TPCD_ENDPOINTS;
+    for (uint32_t i = entry.first_block + lane; i < entry.first_block + blocks; i += PAGE_LANES)
+        file_block(&batch, endpoint, i, load_as<uint4>(&batch.blocks[i]));
 }
 
 /* A digit that does not continue its predecessor's run begins one, and measures it. */
-static __global__ void __launch_bounds__(DIGIT_THREADS)
+static __global__ void __launch_bounds__(ITEM_THREADS)
     index_digits(const __grid_constant__ device_batch batch)
 {
-    uint32_t index = blockIdx.x * blockDim.x + threadIdx.x;
+    uint32_t index = own_item();
     if (index >= batch.digit_count)
         return;
     const tpcd_digit *digit = &batch.digits[index];
@@ -63,7 +78,7 @@ static __global__ void __launch_bounds__(DIGIT_THREADS)
     while (length < longest && tpcd_digit_continues(digit, digit + length, batch.geometry, batch.bins))
         length++;
     tpcd_block run = {(const uint8_t *)digit, (uint32_t)digit->time, (uint16_t)length, TPCD_BLOCK_DIGITS, 0};
-    batch.blocks[index] = run;
+    store_as<uint4>(&batch.blocks[index], run);
     file_block(&batch, 2 * batch.geometry->row_region[digit->row], index, run);
 }
 
@@ -77,6 +92,5 @@ void tpcd_launch_check_pages(const device_batch *batch, const launch_shapes *, c
 void tpcd_launch_index_digits(const device_batch *batch, const launch_shapes *, cudaStream_t stream)
 {
     if (batch->digit_count > 0)
-        TPCD_LAUNCH(index_digits, TPCD_DIVIDE_UP(batch->digit_count, DIGIT_THREADS), DIGIT_THREADS, 0, stream,
-                    *batch);
+        TPCD_LAUNCH_FOR_EACH(index_digits, batch->digit_count, stream, *batch);
 }

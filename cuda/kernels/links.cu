@@ -28,8 +28,8 @@ TPCD_DEVICE uint32_t pairs_of(const device_seeding *seeding, uint32_t place)
     uint32_t row = row_of_place(seeding, place);
     if (!tpcd_row_proposes(seeding->row_clusters, row))
         return 0;
-    search up = search_in(seeding, row, seeding->stored[place], row + TPCD_LINK_ROWS);
-    search down = search_in(seeding, row, seeding->stored[place], row - TPCD_LINK_ROWS);
+    search up = search_in(seeding, row, stored_at(seeding, place), row + TPCD_LINK_ROWS);
+    search down = search_in(seeding, row, stored_at(seeding, place), row - TPCD_LINK_ROWS);
     return tpcd_cluster_pairs(tpcd_search_size_of(up.grid, up.cell_starts, &up.cells),
                               tpcd_search_size_of(down.grid, down.cell_starts, &down.cells));
 }
@@ -54,7 +54,7 @@ TPCD_DEVICE uint32_t list_up_candidates(const device_seeding *seeding, const sea
     for (uint32_t z = up->cells.first_z; z <= up->cells.last_z; z++) {
         tpcd_places places = tpcd_strip_places(up->grid, up->cell_starts, &up->cells, z);
         for (uint32_t place = places.first; place < places.end && count < TPCD_MAX_UP_CANDIDATES; place++)
-            if (tpcd_is_in_window(&up->window, seeding->stored[place]))
+            if (tpcd_is_in_window(&up->window, stored_at(seeding, place)))
                 list[ITEM_THREADS * count++] = place;
     }
     return count;
@@ -70,12 +70,14 @@ TPCD_DEVICE tpcd_link best_pair(const device_seeding *seeding, uint32_t row, tpc
     for (uint32_t z = down.cells.first_z; ups > 0 && z <= down.cells.last_z; z++) {
         tpcd_places places = tpcd_strip_places(down.grid, down.cell_starts, &down.cells, z);
         for (uint32_t below = places.first; below < places.end; below++) {
-            if (!tpcd_is_in_window(&down.window, seeding->stored[below]))
+            tpcd_point candidate = stored_at(seeding, below);
+            if (!tpcd_is_in_window(&down.window, candidate))
                 continue;
-            tpcd_point down_lever = tpcd_lever(own, seeding->stored[below], up.reach.dx);
+            tpcd_point down_lever = tpcd_lever(own, candidate, up.reach.dx);
             for (uint32_t i = 0; i < ups; i++) {
                 uint32_t above = list[ITEM_THREADS * i];
-                float score = tpcd_score(tpcd_lever(own, seeding->stored[above], down.reach.dx), down_lever);
+                float score =
+                    tpcd_score(tpcd_lever(own, stored_at(seeding, above), down.reach.dx), down_lever);
                 if (score < best_score) {
                     best_score = score;
                     best = {above, below};
@@ -100,8 +102,8 @@ static __global__ void __launch_bounds__(ITEM_THREADS) propose(const __grid_cons
                       seeding.summary->crowded_clusters == 0;
     tpcd_link proposal = {TPCD_NO_LINK, TPCD_NO_LINK};
     if (is_allowed && tpcd_row_proposes(seeding.row_clusters, row))
-        proposal = best_pair(&seeding, row, seeding.stored[place], lists + threadIdx.x);
-    seeding.proposals[seeding.row_start[row] + index_in_key(seeding.keys[place])] = proposal;
+        proposal = best_pair(&seeding, row, stored_at(&seeding, place), lists + threadIdx.x);
+    store_as<uint2>(&seeding.proposals[seeding.row_start[row] + index_in_key(seeding.keys[place])], proposal);
 }
 
 static __global__ void __launch_bounds__(ITEM_THREADS)
@@ -111,14 +113,14 @@ static __global__ void __launch_bounds__(ITEM_THREADS)
     if (place >= seeding.count)
         return;
     uint32_t row = row_of_place(&seeding, place), index = place - seeding.row_start[row];
-    tpcd_link link = seeding.proposals[place];
+    tpcd_link link = load_as<uint2>(&seeding.proposals[place]);
     if (link.up != TPCD_NO_LINK &&
         seeding.proposals[seeding.row_start[row + TPCD_LINK_ROWS] + link.up].down != index)
         link.up = TPCD_NO_LINK;
     if (link.down != TPCD_NO_LINK &&
         seeding.proposals[seeding.row_start[row - TPCD_LINK_ROWS] + link.down].up != index)
         link.down = TPCD_NO_LINK;
-    seeding.links[place] = link;
+    store_as<uint2>(&seeding.links[place], link);
 }
 
 static __global__ void __launch_bounds__(ITEM_THREADS)
@@ -142,8 +144,8 @@ static __global__ void __launch_bounds__(ITEM_THREADS)
     if (place >= seeding.count || seeding.starts_before[place + 1] == seeding.starts_before[place])
         return;
     uint32_t row = row_of_place(&seeding, place);
-    seeding.starts[seeding.starts_before[place]] = {(uint8_t)seeding.sector, (uint8_t)row, 0,
-                                                    place - seeding.row_start[row]};
+    tpcd_start start = {(uint8_t)seeding.sector, (uint8_t)row, 0, place - seeding.row_start[row]};
+    store_as<uint2>(&seeding.starts[seeding.starts_before[place]], start);
 }
 
 /* Neighbouring lanes write neighbouring words, which the bus carries together. */

@@ -68,7 +68,10 @@ TPCD_DEVICE void take_in_lines(noise_memory *memory, uint32_t bins)
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++) {
         tpcd_pad_activity next = activity_of(busy[i], bins, largest[i]);
-        tpcd_extend_activity(&memory->activities[i][threadIdx.x], &next);
+        /* In pairs of words: single ones, 24 bytes apart, would put two lanes on each bank. */
+        tpcd_pad_activity activity = load_as<uint2>(&memory->activities[i][threadIdx.x]);
+        tpcd_extend_activity(&activity, &next);
+        store_as<uint2>(&memory->activities[i][threadIdx.x], activity);
     }
 }
 
@@ -84,7 +87,7 @@ static __global__ void __launch_bounds__(NOISE_THREADS, 2)
 
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++)
-        memory->activities[i][threadIdx.x] = idle_for(busy.start - place.start);
+        store_as<uint2>(&memory->activities[i][threadIdx.x], idle_for(busy.start - place.start));
     uint32_t warp = threadIdx.x / WARP_LANES;
     for (int32_t start = busy.start; start < busy.end; start += NOISE_LINES) {
         __syncthreads();
@@ -95,13 +98,13 @@ static __global__ void __launch_bounds__(NOISE_THREADS, 2)
     TPCD_UNROLLED
     for (uint32_t i = 0; i < THREAD_CELLS; i++) {
         uint32_t cell = THREAD_CELLS * threadIdx.x + i;
-        tpcd_pad_activity activity = memory->activities[i][threadIdx.x],
+        tpcd_pad_activity activity = load_as<uint2>(&memory->activities[i][threadIdx.x]),
                           rest = idle_for(place.end - busy.end);
         tpcd_extend_activity(&activity, &rest);
         if (batch.noise_tiles.parts == 1)
             judge_pad(&batch, &place, cell, &activity);
         else
-            batch.activities[(size_t)blockIdx.x * TPCD_LINE_CELLS + cell] = activity;
+            store_as<uint2>(&batch.activities[(size_t)blockIdx.x * TPCD_LINE_CELLS + cell], activity);
     }
 }
 
@@ -111,8 +114,10 @@ static __global__ void __launch_bounds__(JUDGE_THREADS) judge_pads(const __grid_
     uint32_t index = blockIdx.x * blockDim.x + threadIdx.x, cell = index % TPCD_LINE_CELLS;
     uint32_t first_tile = index / TPCD_LINE_CELLS * batch.noise_tiles.parts;
     tpcd_pad_activity activity = {};
-    for (size_t part = first_tile; part < first_tile + batch.noise_tiles.parts; part++)
-        tpcd_extend_activity(&activity, &batch.activities[part * TPCD_LINE_CELLS + cell]);
+    for (size_t part = first_tile; part < first_tile + batch.noise_tiles.parts; part++) {
+        tpcd_pad_activity next = load_as<uint2>(&batch.activities[part * TPCD_LINE_CELLS + cell]);
+        tpcd_extend_activity(&activity, &next);
+    }
     tile place = tile_at(&batch, &batch.noise_tiles, first_tile);
     judge_pad(&batch, &place, cell, &activity);
 }

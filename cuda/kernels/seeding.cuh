@@ -3,6 +3,7 @@
 
 #include "kernels/merge_sort.cuh"
 #include "kernels/scan.cuh"
+#include "kernels/wide.cuh"
 
 #include "seeding/neighbours.h"
 
@@ -56,6 +57,11 @@ TPCD_DEVICE uint32_t *row_cell_starts(const device_seeding *seeding, uint32_t ro
 {
     return seeding->cell_starts + (tpcd_cell_bound(seeding->row_start[row]) - tpcd_cell_bound(0)) +
            row * tpcd_cell_bound(0);
+}
+
+TPCD_DEVICE tpcd_point stored_at(const device_seeding *seeding, uint32_t place)
+{
+    return load_as<uint2>(&seeding->stored[place]);
 }
 
 TPCD_DEVICE uint32_t index_in_key(sort_key key)

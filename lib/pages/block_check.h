@@ -13,12 +13,22 @@ typedef struct {
     tpcd_block_kind kind;
 } tpcd_block_extent;
 
+#ifndef TPCD_HAS_OWN_MASK_LOADS /* as cuda/kernels/page_check.cuh does */
+TPCD_INLINE void tpcd_load_masks(const uint8_t *masks, uint64_t *low, uint32_t *high)
+{
+    *low = tpcd_load64(masks);
+    *high = tpcd_load16(masks + 8);
+}
+#endif
+
 /* The channels in `groups` mask bytes. Always reads ten, which keeps it free of branches. */
 TPCD_INLINE uint32_t tpcd_count_channels(const uint8_t *masks, uint32_t groups)
 {
-    uint32_t low_groups = TPCD_MIN(groups, 8u), high_groups = groups - low_groups;
-    uint64_t low = tpcd_load64(masks) & ~(UINT64_MAX << 4 * low_groups << 4 * low_groups);
-    uint32_t high = tpcd_load16(masks + 8) & ((1u << 8 * high_groups) - 1);
+    uint32_t low_groups = TPCD_MIN(groups, 8u), high_groups = groups - low_groups, high;
+    uint64_t low;
+    tpcd_load_masks(masks, &low, &high);
+    low &= ~(UINT64_MAX << 4 * low_groups << 4 * low_groups);
+    high &= (1u << 8 * high_groups) - 1;
     return tpcd_count_bits64(low) + tpcd_count_bits(high);
 }
 
