@@ -25,7 +25,7 @@ typedef struct {
 
 static const foreign_key foreign_keys[] = {
     {"GPU_proc.disableTPCNoisyPadFilter", "0", ENDS_NOISE_TEST, NULL},
-    {"GPU_proc.tpcSingleSector", "-1", CHANGES_CLUSTERS, "remove it, and give tpcd only that sector's data"},
+    {"GPU_proc.tpcSingleSector", "-1", CHANGES_CLUSTERS, "remove it; file commands take --sectors"},
     {"GPU_global.gainCalibFile", "", CHANGES_CLUSTERS, "give the gains as clustering.gain instead"},
     {"GPU_rec.fwdTPCDigitsAsClusters", "0", CHANGES_CLUSTERS, "remove it; `tpcd convert` writes digits"},
     {"GPU_proc.tpcApply*", "0", CHANGES_CLUSTERS, "remove it to get the clusters without that filter"},
