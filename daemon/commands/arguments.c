@@ -137,6 +137,8 @@ static bool apply(const argument *given, invocation *call, void *options)
         return selection_add(&call->selection, (selection_axis)(given->option - selection_options),
                              given->value, error) ||
                TPCD_FAIL(error, "--%s: %s", given->option->name, error->message);
+    if (strcmp(given->option->name, "output") == 0 && strcmp(given->value, "-") == 0)
+        return field_parse(given->option, options, "/dev/stdout", error);
     if (given->table != common_options)
         return field_parse(given->option, options, given->value, error) ||
                TPCD_FAIL(error, "--%s: %s", given->option->name, error->message);

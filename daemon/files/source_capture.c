@@ -6,13 +6,40 @@
 
 #include <stdlib.h>
 
-/* Takes the first message off `rest`. False if there is no whole one, and else it is to be cleared. */
+static bool names_frame(const tpcd_incoming *message)
+{
+    return message->kind == TPCD_MESSAGE_DPL || message->kind == TPCD_MESSAGE_READOUT;
+}
+
+/* A header whose payloads are not all there spoils a message, so it is left out with them. */
+static void parse_beginning(const source *self, tpcd_spans *parts, tpcd_incoming *message)
+{
+    tpcd_error unused;
+    tpcd_incoming_parse(parts->at, parts->count, TPCD_FORMAT_AUTO, &self->framing, message, &unused);
+    if (message->kind != TPCD_MESSAGE_MALFORMED)
+        return;
+    while (parts->count > 0 && !tpcd_stack_has_magic(parts->at[--parts->count]))
+        continue;
+    if (parts->count > 0)
+        tpcd_incoming_parse(parts->at, parts->count, TPCD_FORMAT_AUTO, &self->framing, message, &unused);
+}
+
+/* Takes the first message off `rest`; it is to be cleared. False if it is cut short: then only the parts that
+ * can be used are taken, if any. */
 static bool take_message(const source *self, tpcd_span *rest, tpcd_incoming *message, tpcd_error *reason)
 {
     tpcd_spans parts = {0};
+    *message = (tpcd_incoming){.kind = TPCD_MESSAGE_MALFORMED};
     bool is_whole = tpcd_capture_next(rest, &parts, reason);
     if (is_whole)
         tpcd_incoming_parse(parts.at, parts.count, TPCD_FORMAT_AUTO, &self->framing, message, reason);
+    else if (parts.count > 0)
+        parse_beginning(self, &parts, message);
+    if (!is_whole && parts.count > 0) {
+        const tpcd_span last = parts.at[parts.count - 1];
+        *rest =
+            (tpcd_span){last.bytes + last.size, rest->size - (size_t)(last.bytes + last.size - rest->bytes)};
+    }
     free(parts.at);
     return is_whole;
 }
@@ -25,35 +52,56 @@ static uint32_t kinds_in(const tpcd_incoming *message)
     return kinds & TPCD_HOLDS_ANY_SOURCE;
 }
 
+static bool add_message(source *self, record_entry entry, const tpcd_incoming *message)
+{
+    entry.record.identity = message->identity;
+    entry.record.has_id = true;
+    entry.stated_orbits = message->kind == TPCD_MESSAGE_READOUT ? message->identity.orbits : 0;
+    entry.order = self->records.count;
+    self->holds |= kinds_in(message);
+    return TPCD_APPEND(&self->records, entry);
+}
+
+/* Nothing shows where the next message begins, so the file ends with it. */
+static bool add_cut_message(source *self, record_entry entry, const tpcd_incoming *message,
+                            size_t unused_bytes, const tpcd_error *reason)
+{
+    const input_file *file = entry.file;
+    self->losses.cut_files++;
+    if (!names_frame(message) || !kinds_in(message)) {
+        source_lose_record(self, file, entry.record.bytes, reason);
+        return true;
+    }
+    self->losses.bytes += unused_bytes;
+    source_report_damage(self, file, file->content.size - unused_bytes, reason->message,
+                         "reading stops here");
+    entry.record.is_fragment = true;
+    return add_message(self, entry, message);
+}
+
 static bool index_messages(source *self, const input_file *file)
 {
     record_entry entry = {.file = file};
-    bool fits = true;
-    for (tpcd_span rest = file->content; fits && rest.size > 0;) {
-        tpcd_span bytes = rest;
+    bool fits = true, is_whole = true;
+    for (tpcd_span rest = file->content; fits && is_whole && rest.size > 0;) {
+        entry.record.bytes = rest;
         tpcd_incoming message;
         tpcd_error reason;
-        if (!take_message(self, &rest, &message, &reason)) {
-            self->losses.cut_files++;
-            source_lose_record(self, file, rest, &reason);
-            break;
-        }
-        bytes.size -= rest.size;
-        if (message.kind == TPCD_MESSAGE_DPL || message.kind == TPCD_MESSAGE_READOUT) {
-            entry.record = (tpcd_tf_record){.bytes = bytes, .identity = message.identity};
-            entry.stated_orbits = message.kind == TPCD_MESSAGE_READOUT ? message.identity.orbits : 0;
-            entry.order = self->records.count;
-            self->holds |= kinds_in(&message);
-            fits = TPCD_APPEND(&self->records, entry);
+        is_whole = take_message(self, &rest, &message, &reason);
+        entry.record.bytes.size -= is_whole ? rest.size : 0;
+        if (!is_whole) {
+            fits = add_cut_message(self, entry, &message, rest.size, &reason);
+        } else if (names_frame(&message)) {
+            fits = add_message(self, entry, &message);
         } else if (message.kind == TPCD_MESSAGE_END_OF_RUN) {
             entry.runs_ended++;
         } else {
             if (message.kind == TPCD_MESSAGE_BARE)
                 tpcd_error_set(&reason, "bare pages name no frame; replay them to the daemon");
-            source_lose_record(self, file, bytes, &reason);
+            source_lose_record(self, file, entry.record.bytes, &reason);
         }
         tpcd_incoming_clear(&message);
-        input_file_forget(file, bytes);
+        input_file_forget(file, entry.record.bytes);
     }
     return fits;
 }
@@ -79,9 +127,8 @@ static tpcd_record_outcome read_message(source *self, const record_entry *part, 
     (void)census;
     tpcd_span rest = part->record.bytes;
     tpcd_incoming message;
-    if (!take_message(self, &rest, &message, reason))
-        return TPCD_RECORD_NO_MEMORY;
-    bool fits = message.kind != TPCD_MESSAGE_NO_MEMORY;
+    bool is_whole = take_message(self, &rest, &message, reason);
+    bool fits = is_whole != part->record.is_fragment && names_frame(&message);
     for (size_t i = 0; fits && i < message.heartbeats.count; i++)
         fits = TPCD_APPEND(&frame->payloads, message.heartbeats.at[i].payload);
     for (size_t i = 0; fits && i < message.groups.count; i++)

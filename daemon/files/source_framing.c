@@ -116,10 +116,11 @@ void source_describe(const source *self, text *out)
 {
     text_add(out, "%s: ", self->name.chars);
     if (self->file_count > 1)
-        text_add(out, "%zu %s files of %s", self->file_count, tpcd_file_extension(self->kind),
-                 held_words(self));
+        text_add(out, "%zu %s files", self->file_count, tpcd_file_extension(self->kind));
     else
-        text_add(out, "a %s file of %s", tpcd_file_extension(self->kind), held_words(self));
+        text_add(out, "a %s file", tpcd_file_extension(self->kind));
+    if (self->reader != &payload_reader) /* else the extension has said it */
+        text_add(out, " of %s", held_words(self));
     const char *separator = " in format ";
     for (uint32_t formats = self->zs_formats; formats; formats &= formats - 1, separator = " and ")
         text_add(out, "%s%u", separator, tpcd_lowest_bit(formats));

@@ -7,7 +7,7 @@
 #include "wire/raw_file.h"
 #include "wire/tf_file.h"
 
-/* A record of a time-frame file, or a message of a capture, which has only `bytes` and `identity`. */
+/* A record of a time-frame file, or a message of a capture, which has no blocks. */
 typedef struct {
     tpcd_tf_record record;
     const input_file *file;

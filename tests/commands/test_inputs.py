@@ -27,7 +27,7 @@ from harness import (
     total,
     track_digits,
 )
-from o2wire import clusters_in, cut_pages, fee_of, join_clusters, orbit_of, patched, shifted, split_clusters, unmarked
+from o2wire import clusters_in, cut_pages, dpl, fee_of, join_clusters, orbit_of, patched, shifted, split_clusters, unmarked
 from test_files import FileTest, pages_of
 
 UNTOLD = {"frame_orbits": None}
@@ -116,7 +116,7 @@ class Framing(FileTest):
     @needs_vectors
     def test_o2s_own_files_need_no_setting(self):
         folder = VECTORS / "wire"
-        for name, sectors in (("o2_rawtf_two-frames.tf", (3, 21)), ("readout.zmq", (3,))):
+        for name, sectors in (("o2_rawtf_two-frames.tf", (3, 21)), ("dpl-sequence.zmq", (3, 21)), ("readout.zmq", (3,))):
             found, _, outputs = self.found(folder / name)
             self.assertEqual(found[0], 2)
             for number in "12":
@@ -152,7 +152,7 @@ class Operands(FileTest):
         self.assertIn("gzip -dc", self.tpcd("cluster", "links", "-o", os.devnull, "--strict", status=3).stderr)
 
     def test_standard_input_as_a_pipe_and_as_a_file(self):
-        words = command_line("cluster", "-", "-o", "/dev/stdout")
+        words = command_line("cluster", "-", "-o", "-")
         for content in (self.tf(pages_of(1)), sample_digits(1)):
             done = subprocess.run(words, input=content, capture_output=True, timeout=PATIENCE, check=True)
             self.assertEqual(done.stdout, clusters_of(1))
@@ -211,6 +211,19 @@ class Fragments(FileTest):
         second = struct.unpack_from("<Q", data, 104)[0]
         for damaged in (patched(data, second, "B", 0), patched(data, second + 104, "<Q", 2**40)):
             self.assert_frames(self.cluster(self.write("bad.tf", damaged))[1], 1, 2, 3)
+
+    def test_a_capture_that_is_cut_inside_a_message(self):
+        for pairs in (False, True):
+            messages = [dpl(frame(number), pairs) for number in (1, 2)]
+            capture = b"".join(
+                struct.pack("<Q?", len(part), more > 0) + part
+                for message in messages
+                for more, part in zip(reversed(range(len(message))), message, strict=True)
+            )
+            report, outputs = self.cluster(self.write("cut.zmq", capture[:-1]), **UNTOLD)
+            self.assertEqual((report["incomplete_frames"], report["inputs"][0]["orbits"]), ([2], ORBITS))
+            self.assertEqual(outputs["1"], clusters_of(1))
+            self.assertEqual(clusters_in(outputs["2"], {3}), clusters_in(clusters_of(2), {3}))
 
     def test_digits_cut_at_both_ends(self):
         digits = sample_digits(1)
