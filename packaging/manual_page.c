@@ -19,6 +19,7 @@ static const char closing[] =
     ".TP\n.B 1\nFailed.\n"
     ".TP\n.B 2\nWrong usage or settings.\n"
     ".TP\n.B 3\nDone, but faults were counted and \\fB\\-\\-strict\\fR was given.\n"
+    ".TP\n.B 4\n\\fBdiff\\fR is done, and found its inputs different.\n"
     ".SH FILES\n"
     ".TP\n.I /etc/tpcd/NAME.yaml\nThe settings of the unit \\fBtpcd@NAME.service\\fR.\n"
     ".TP\n.I PREFIX/share/tpcd/\nExample settings, alert rules, and a program that uses the library.\n"

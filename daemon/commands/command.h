@@ -4,7 +4,7 @@
 #include "files/selection.h"
 #include "settings/engine.h"
 
-typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_FAULTS } exit_status;
+typedef enum { EXIT_DONE, EXIT_FAILED, EXIT_USAGE, EXIT_FAULTS, EXIT_DIFFERENT } exit_status;
 
 typedef struct {
     settings settings;

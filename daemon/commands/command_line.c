@@ -22,6 +22,8 @@
     X(convert)      \
     X(report)       \
     X(simulate)     \
+    X(inspect)      \
+    X(diff)         \
     X(replay)       \
     X(record)       \
     X(stats)        \

@@ -25,6 +25,8 @@ bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, 
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
                           const char *consequence)
 {
+    if (self->kind != TPCD_FILE_RAW)
+        source_note_damage(self, (source_place){file->path, offset}, what, consequence);
     if (++self->damage_lines <= MAX_DAMAGE_LINES)
         log_warning("%s: offset %zu: %s; %s", file->path, offset, what, consequence);
     if (self->damage_lines == MAX_DAMAGE_LINES)
@@ -73,6 +75,7 @@ void source_close(source **self)
     free((*self)->selected.at);
     table_frames_clear(&(*self)->tables);
     free((*self)->payloads.at);
+    free((*self)->damage.at);
     free((*self)->records.at);
     free((*self)->first_parts.at);
     free(*self);
@@ -209,7 +212,7 @@ load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_er
     return outcome;
 }
 
-static const input_file *file_of(const source *self, const uint8_t *byte)
+const input_file *source_file_of(const source *self, const uint8_t *byte)
 {
     const input_file *file = self->files;
     while (file + 1 < self->files + self->file_count && !input_file_holds(file, byte))
@@ -220,7 +223,8 @@ static const input_file *file_of(const source *self, const uint8_t *byte)
 const char *source_path_of(const source *self, const tpcd_frame *frame)
 {
     uint32_t held = tpcd_frame_holds(frame);
-    return (held ? file_of(self, tpcd_frame_payload(frame, tpcd_lowest_bit(held), 0).bytes) : self->files)
+    return (held ? source_file_of(self, tpcd_frame_payload(frame, tpcd_lowest_bit(held), 0).bytes)
+                 : self->files)
         ->path;
 }
 
@@ -229,7 +233,7 @@ static void forget_payloads(const source *self, const tpcd_frame *frame, tpcd_da
 {
     for (size_t next = 0, count = tpcd_frame_count(frame, kind); next < count;) {
         tpcd_span stretch = tpcd_frame_payload(frame, kind, next++);
-        const input_file *file = file_of(self, stretch.bytes);
+        const input_file *file = source_file_of(self, stretch.bytes);
         for (; next < count; next++) {
             tpcd_span payload = tpcd_frame_payload(frame, kind, next);
             if (!input_file_holds(file, payload.bytes) || payload.bytes < stretch.bytes + stretch.size)

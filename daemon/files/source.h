@@ -59,3 +59,25 @@ const char *source_path_of(const source *self, const tpcd_frame *frame);
 
 /* Gives back the memory that the frame's bytes take, and leaves the frame empty. The bytes stay readable. */
 void source_unload(source *self, tpcd_frame *frame);
+
+typedef struct {
+    const char *path;
+    size_t offset;
+} source_place;
+
+size_t source_files(const source *self);
+
+/* Of a byte that a frame refers to. Digits from a table are copies: their offset is
+ * SOURCE_NO_OFFSET, and their path is NULL if there are several files. */
+#define SOURCE_NO_OFFSET SIZE_MAX
+source_place source_locate(const source *self, const uint8_t *byte);
+
+/* One of the source's losses. */
+typedef struct {
+    source_place place;
+    bool is_cut; /* it counts among the cut files */
+    char words[200];
+} source_damage;
+
+/* In the order in which they were met; NULL after the last so far. */
+const source_damage *source_damage_at(const source *self, size_t number);

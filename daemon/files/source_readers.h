@@ -52,7 +52,8 @@ struct source {
     sieve sieve;
     TPCD_ARRAY(size_t) selected; /* the numbers of frames; empty for all */
     source_losses losses;
-    uint64_t damage_lines;
+    uint64_t damage_lines, cuts_noted;
+    TPCD_ARRAY(source_damage) damage;
     tpcd_error first_damage; /* the reason to give if no frame is left */
 
     tpcd_raw_index raw;
@@ -82,6 +83,11 @@ void source_report_damage(source *self, const input_file *file, size_t offset, c
 
 /* For files that do not say where their frames lie: each follows the one before. */
 tpcd_frame_identity source_identity_by_place(const source *self, size_t number);
+/* Keeps it for source_damage_at. A file that is cut must have been counted among the losses already. */
+void source_note_damage(source *self, source_place place, const char *what, const char *consequence);
+
+/* The file that holds a byte of the source's. */
+const input_file *source_file_of(const source *self, const uint8_t *byte);
 
 /* Both are always false. */
 bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, tpcd_error *error);

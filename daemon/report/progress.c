@@ -17,7 +17,7 @@
 enum { REDRAW_NANOSECONDS = 100000000, BAR_CELLS = 30, USUAL_COLUMNS = 80 };
 
 static struct {
-    bool is_allowed, is_shown;
+    bool is_allowed, is_shown, is_joint;
     double allowed_at, begun_at, total;
     const char *activity;
     atomic_uint depth;
@@ -99,6 +99,12 @@ void progress_begin(const char *activity, double total)
     bar.is_shown = tpcd_thread_start(&bar.painter, "tpcd-progress", keep_painting, NULL, &unused);
 }
 
+void progress_begin_joint(const char *activity, double total)
+{
+    bar.is_joint = bar.is_allowed && bar.depth == 0;
+    progress_begin(activity, total);
+}
+
 void progress_end(void)
 {
     if (!bar.is_allowed || --bar.depth > 0)
@@ -107,13 +113,14 @@ void progress_end(void)
     if (bar.is_shown)
         pthread_join(bar.painter, NULL);
     sem_destroy(&bar.ended);
-    bar.is_shown = false;
+    bar.is_shown = bar.is_joint = false;
 }
 
 void progress_advance(double amount)
 {
     double before = bar.done;
-    while (bar.depth == 1 && !atomic_compare_exchange_weak(&bar.done, &before, before + amount))
+    while ((bar.depth == 1 || bar.is_joint) &&
+           !atomic_compare_exchange_weak(&bar.done, &before, before + amount))
         continue;
 }
 

@@ -15,6 +15,9 @@ void progress_allow(bool is_allowed);
 /* Work that begins inside other work has no bar of its own. */
 void progress_begin(const char *activity, double total);
 
+/* The same for work that others do side by side: their bars are not shown, but what they advance counts. */
+void progress_begin_joint(const char *activity, double total);
+
 /* Wipes the bar. */
 void progress_end(void);
 
