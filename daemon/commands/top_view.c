@@ -96,29 +96,21 @@ typedef struct {
     unsigned counts[ENDPOINT_STATES];
 } endpoint_survey;
 
-/* By the same rule as the live page. */
 static endpoint_survey survey_endpoints(const json_t *stats)
 {
-    const json_t *expected = stats_at(stats, "endpoints.expected"),
-                 *missed = stats_at(stats, "endpoints.missed_frames"),
-                 *last_seen = stats_at(stats, "endpoints.last_seen_ms"),
-                 *last_fault = stats_at(stats, "endpoints.last_fault_ms");
-    double now = stats_number(stats, "time_ms"), window = 1000 * stats_number(stats, "rates.window"),
-           newest = 0;
-    for (size_t i = 0; i < TPCD_STREAMS; i++)
-        newest = fmax(newest, stats_item(last_seen, i));
     endpoint_survey survey = {0};
-    for (size_t i = 0; i < TPCD_STREAMS; i++) {
-        double seen = stats_item(last_seen, i);
-        bool is_expected = stats_item(expected, i) > 0;
-        bool is_left_behind = stats_item(missed, i) > 0 && (seen == 0 || newest - seen > window);
-        survey.states[i] = is_expected && is_left_behind                 ? SILENT
-                           : now - stats_item(last_fault, i) < RECENT_MS ? FAULTY
-                           : now - seen <= window                        ? SENDING
-                           : is_expected                                 ? IDLE
-                                                                         : NOT_EXPECTED;
-        survey.counts[survey.states[i]]++;
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        survey.states[stream] = NOT_EXPECTED;
+    for (endpoint_state state = 0; state < NOT_EXPECTED; state++) {
+        const json_t *list = json_object_get(stats_at(stats, "endpoint_states"), endpoint_looks[state].name);
+        for (size_t i = 0; i < json_array_size(list); i++) {
+            double stream = stats_item(list, i);
+            if (stream >= 0 && stream < TPCD_STREAMS)
+                survey.states[(size_t)stream] = state;
+        }
     }
+    for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
+        survey.counts[survey.states[stream]]++;
     return survey;
 }
 

@@ -20,5 +20,6 @@ void endpoints_note_faults(endpoint_books *self, uint32_t stream, uint64_t fault
 /* The faults of a processed frame, and the expected endpoints that it lacked. */
 void endpoints_note_frame(endpoint_books *self, const tpcd_tally *tally, const bool is_missing[TPCD_STREAMS]);
 
-/* Adds `endpoints` and `sectors` to a stats reply. */
-void endpoints_add_to_json(const endpoint_books *self, const bool is_expected[TPCD_STREAMS], json_t *root);
+/* Adds `endpoints`, `endpoint_states` and `sectors` to a stats reply. The window is in seconds. */
+void endpoints_add_to_json(const endpoint_books *self, const bool is_expected[TPCD_STREAMS], double window,
+                           json_t *root);

@@ -290,7 +290,7 @@ static void add_endpoints(const service *self, json_t *root)
     for (size_t stream = 0; stream < TPCD_STREAMS; stream++)
         is_expected[stream] =
             self->assembler.open.is_expected[stream] || self->configured->crus.has[stream / 2];
-    endpoints_add_to_json(&self->books.endpoints, is_expected, root);
+    endpoints_add_to_json(&self->books.endpoints, is_expected, self->configured->stats_window, root);
 }
 
 json_t *service_stats(service *self)

@@ -129,6 +129,9 @@ class Reply(ProgramTest):
         self.assertEqual(places_in(endpoints["faults"]), {stream})
         self.assertEqual(places_in(sectors["last_fault_ms"]), {stream // 20})
         self.assertEqual(places_in(endpoints["last_seen_ms"]), SENDING)
+        states = stats["endpoint_states"]
+        self.assertEqual((states["silent"], states["faulty"]), ([14, 15], [stream]))
+        self.assertEqual(set(states["sending"] + states["idle"]), SENDING - {stream})
         self.assertTrue(began_ms <= endpoints["last_seen_ms"][60] <= stats["time_ms"])
         self.assertEqual((endpoints["missed_frames"][14], sectors["missed_frames"]), (2, [4] + [0] * 35))
         self.assertEqual(stats["run"], {"number": RUN, "active": True, "first_id": 1})

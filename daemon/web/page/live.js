@@ -151,16 +151,10 @@ function showCharts() {
 
 // Endpoints
 
-/** An endpoint is silent if frames went on without it. If all fall silent, that is the verdict's to say. */
-function endpointStates({ endpoints, time_ms: now, rates }) {
-  const windowMs = 1000 * rates.window;
-  const newest = Math.max(...endpoints.last_seen_ms);
-  return endpoints.last_seen_ms.map((seen, i) => {
-    if (endpoints.expected[i] && endpoints.missed_frames[i] > 0 && (!seen || newest - seen > windowMs)) return "silent";
-    if (now - endpoints.last_fault_ms[i] < RECENT_MS) return "faulty";
-    if (now - seen <= windowMs) return "sending";
-    return endpoints.expected[i] ? "idle" : "not expected";
-  });
+function endpointStates({ endpoints, endpoint_states: listed }) {
+  const states = endpoints.expected.map(() => "not expected");
+  for (const state of Object.keys(ENDPOINT_STATES)) for (const index of listed[state] ?? []) states[index] = state;
+  return states;
 }
 
 const endpointName = (index) => `CRU ${index >> 1} endpoint ${index & 1}`;
