@@ -54,7 +54,9 @@ def scene():
         (2, lambda t: cross(t, 20, 300)),
     ]
     times = iter(range(100, BINS, 10))
-    cells = {cell: q for count, shape in shapes for _ in range(count) for cell, q in shape(next(times)).items()}
+    cells = {
+        cell: q for count, shape in shapes for _ in range(count) for cell, q in shape(next(times)).items()
+    }
     for pad in range(5, 65, 10):  # before the shift
         cells |= cross(5, pad, 30)
     cells |= {(time, 70): 10 + time % 2 for time in range(300, 800)}  # noisy
@@ -143,8 +145,12 @@ class Numbers(ReportTest):
                 self.assertEqual(nonzero(sums["chambers"][chamber][name]), expected)
         for side, sector in zip(sums["sides"], (2, 21), strict=True):
             self.assertEqual(nonzero(side["samples"]), twice((t, 1) for s, _, t, _ in charges if s == sector))
-            self.assertEqual(nonzero(side["clusters"]), twice((c[2] // 64, 1) for c in clusters if c[0] == sector))
-        self.assertEqual([(g["id"], g["clusters"]) for g in sums["groups"]], [(1, len(clusters)), (2, len(clusters))])
+            self.assertEqual(
+                nonzero(side["clusters"]), twice((c[2] // 64, 1) for c in clusters if c[0] == sector)
+            )
+        self.assertEqual(
+            [(g["id"], g["clusters"]) for g in sums["groups"]], [(1, len(clusters)), (2, len(clusters))]
+        )
 
     def test_a_frame_too_large_to_hold_gives_the_chosen_row_whole_and_a_stretch_of_the_others(self):
         long = {"frame_orbits": 10}
@@ -157,7 +163,9 @@ class Numbers(ReportTest):
         self.assertTrue(1000 < nearest["start"] < 3000 and nearest["end"] > 3256, nearest["start"])
         for strip in (chosen, nearest):
             times = range(strip["start"], strip["end"])
-            expected = {cell: q for cell, q in charges.items() if cell[1] == strip["row"] and cell[2] in times}
+            expected = {
+                cell: q for cell, q in charges.items() if cell[1] == strip["row"] and cell[2] in times
+            }
             self.assertTrue(expected and self.samples_in(strip) == expected)
 
     def test_clusters_of_any_bytes_stay_within_the_size(self):
@@ -166,7 +174,9 @@ class Numbers(ReportTest):
         sums = self.draw("a.clusters")["sums"]
         self.assertLess(len(self.read("report.html")), 20e6)
         self.assertEqual(sum(sum(unpack(chamber["qtot"])) for chamber in sums["chambers"]), 250 * 5472)
-        self.assertEqual(sums["off_pads"] + sum(sum(unpack(s["clusters"])) for s in sums["sectors"]), 250 * 5472)
+        self.assertEqual(
+            sums["off_pads"] + sum(sum(unpack(s["clusters"])) for s in sums["sectors"]), 250 * 5472
+        )
 
     def test_what_cannot_be_done_is_said(self):
         self.write("a.digits", digits_of(scene()))
@@ -203,11 +213,10 @@ class InBrowser(ReportTest):
         across, up = ((value - low) / (high - low) for value, (low, high) in ((x, x_range), (y, y_range)))
         return canvas, 56 + across * (width - 68), height - 36 - up * (height - 44)
 
-    def click(self, *place):
-        self.browser.point_at(*place)
-        box = self.browser.value(f"document.querySelector({place[0]!r}).getBoundingClientRect().toJSON()")
-        for kind in ("mousePressed", "mouseReleased"):
-            at = {"x": box["x"] + place[1], "y": box["y"] + place[2]}
+    def click(self, selector, x, y, drag=0):
+        box = self.browser.value(f"document.querySelector({selector!r}).getBoundingClientRect().toJSON()")
+        for kind, moved in (("mousePressed", 0), ("mouseMoved", drag), ("mouseReleased", drag)):
+            at = {"x": box["x"] + x + moved, "y": box["y"] + y}
             self.browser.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **at)
 
     def test_it_shows_samples_where_they_are_and_a_name_stays_text(self):
@@ -233,21 +242,29 @@ class InBrowser(ReportTest):
 
         peak = self.on_plot("#view", 250, (-0.5, 255.5), 20, (-0.5, 95.5))
         browser.point_at(*peak)
-        browser.wait_for("#tip", "pad 20, time bin 250: 300 ADC\ncluster at pad 20.00, time 230.00\nqMax 300, qTot 900")
+        browser.wait_for(
+            "#tip", "pad 20, time bin 250: 300 ADC\ncluster at pad 20.00, time 230.00\nqMax 300, qTot 900"
+        )
         with_clusters = browser.value("document.querySelector('#view').toDataURL()")
         self.click("#shows-clusters", 5, 5)
         self.assertNotEqual(browser.value("document.querySelector('#view').toDataURL()"), with_clusters)
         self.assertEqual(browser.pixel(*peak), BRIGHTEST)
+        dragged = self.on_plot("#view", 220, (-0.5, 255.5), 20, (-0.5, 95.5))
+        self.click(*peak, drag=dragged[1] - peak[1])
+        self.assertEqual(browser.value("document.querySelector('#time').value"), "30")
+        self.assertEqual(browser.pixel(*dragged), BRIGHTEST)
 
         browser.point_at(*self.on_plot("#samples-in-time canvas", 50, (0, BINS), 0.5, (0, 1)))
         browser.wait_for("#tip", "samples in time bins 48 to 50\nA side: 4\nC side: 0")
 
         width, height = browser.size("#plates canvas")
         radius, azimuth = height / 4, math.radians(50)
-        self.click("#plates canvas", width / 2 + radius * math.cos(azimuth), height / 2 - radius * math.sin(azimuth))
+        self.click(
+            "#plates canvas", width / 2 + radius * math.cos(azimuth), height / 2 - radius * math.sin(azimuth)
+        )
         self.click(*self.on_plot("#plane", 85.225 + 7.5, (82, 249), 0, (-45, 45)))
         browser.wait_for("#view-source", "sector 2, row 10, frame 1")
-        browser.point_at(*self.on_plot("#view", 50, (-0.5, 255.5), 3, (-0.5, 71.5)))
+        browser.point_at(*self.on_plot("#view", 50, (29.5, 285.5), 3, (-0.5, 71.5)))
         browser.wait_for("#tip", "pad 3, time bin 50: 20 ADC")
 
     def test_it_lists_an_empty_pad_only_where_chance_is_no_explanation(self):
