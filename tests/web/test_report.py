@@ -271,6 +271,8 @@ class InBrowser(ReportTest):
         busy = {(7, 0, 3 * time, pad): 9 for time in range(100) for pad in range(66) if pad != 30}
         browser = self.open(self.write("a.digits", digits_of(busy | {(7, 1, 5, 5): 9})))
         self.assertEqual(browser.text("#empty-source"), "14,494 without a sample")
+        self.assertIn("time bins 0 to 297 of 891", browser.text("#notes"))
+        self.assertIn(f"{100 * 6501 / 298 / 14560:.2f} %mean occupancy", browser.text("#figures"))
         listed = re.findall(r"sector 7, (row \d+, pad \d+|CRU \d+(?=all pads))", browser.text("#empty"))
         self.assertEqual(listed, ["row 0, pad 30", *(f"CRU {cru}" for cru in range(71, 80))])
 

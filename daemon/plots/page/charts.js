@@ -6,7 +6,6 @@ const SIDES = [["A side", BLUE], ["C side", AMBER]];
 const MAX_PROFILE_BINS = 300;
 
 const chambers = sums.chambers.map((lists) => unpackEach(lists));
-const sides = sums.sides.map((lists) => unpackEach(lists));
 
 const meanOf = (counts) => sum(counts.map((count, value) => count * value)) / sum(counts);
 const countsBetween = (counts, edges) => edges.slice(1).map((end, bin) => sum(counts.subarray(edges[bin], end)));
@@ -72,7 +71,7 @@ function showWidthSpectrum(id, title) {
 
 function showTimeProfile(name, frames) {
   const series = SIDES.map(([label, colour], side) => [label, colour, sides[side][name]]);
-  const bins = Math.max(1, sums.frame_bins, ...sides.flatMap(Object.values).map((counts) => counts.length));
+  const bins = Math.max(1, shortSpan ? 0 : sums.frame_bins, ...sides.flatMap(Object.values).map((counts) => counts.length));
   showCounts(`${name}-in-time`, series, evenEdges(bins, MAX_PROFILE_BINS), {
     x: { title: "time bin (200 ns)", isWhole: true },
     y: { title: `${name} per time bin` },

@@ -40,10 +40,21 @@ const padsOfRow = (values, row) => values.subarray(firstPads[row], firstPads[row
 const sectors = sums.sectors.map((lists) => unpackEach(lists, PADS));
 const presentSectors = [...sectors.keys()].filter((sector) => sums.sectors[sector].samples || sums.sectors[sector].clusters);
 
+const sides = sums.sides.map((lists) => unpackEach(lists));
+
+/** {first, end} if all samples lie in a small part of the frame, as when its length was only assumed. Else null. */
+const shortSpan = (() => {
+  const profiles = sides.map(({ samples }) => samples).filter((counts) => counts.length > 0);
+  const first = Math.min(...profiles.map((counts) => counts.findIndex((count) => count > 0)));
+  const end = Math.max(...profiles.map((counts) => counts.length));
+  return profiles.length > 0 && end - first <= 0.6 * sums.frame_bins ? { first, end } : null;
+})();
+const liveBins = shortSpan ? (shortSpan.end - shortSpan.first) * sums.sampled_frames : sums.sampled_bins;
+
 const cruOf = ({ sector, row }) => 10 * sector + geometry.rows[row].region;
 const fecOf = ({ row, pad }) => fecOfPad[firstPads[row] + pad];
 const valueAt = (name, { sector, row, pad }) => sectors[sector][name][firstPads[row] + pad];
-const occupancyOf = (samples) => (100 * samples) / sums.sampled_bins;
+const occupancyOf = (samples) => (100 * samples) / liveBins;
 
 const placeName = ({ sector, row, pad }) => `sector ${sector}, row ${row}, pad ${pad}`;
 

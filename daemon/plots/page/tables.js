@@ -54,6 +54,8 @@ function showNotes() {
     ifAny(totals.frames_dropped, "frame", "dropped, and left out here"),
     ifAny(totals.incomplete_frames, "frame", "incomplete"),
     ifAny(sums.off_pads, "cluster", "beyond the end of a row, and so not on the maps"),
+    shortSpan &&
+      `All samples lie in time bins ${shortSpan.first} to ${shortSpan.end - 1} of ${sums.frame_bins}. Occupancy is of those.`,
     hasSamples && data.inputs.splits_sectors &&
       "--rows and --time-bins have selected the clusters. Samples, noisy pads and cuts are those of whole sectors.",
   ].filter(Boolean);
