@@ -54,8 +54,10 @@ static file_verdict judge(source *self, const input_file *file, tpcd_error *erro
     if (kind == TPCD_FILE_UNKNOWN)
         return judge_unknown(file, error);
     if (kind >= TPCD_LENGTH(file_kinds)) {
-        tpcd_error_set(error, "%s is a %s file, which `tpcd seed` writes and no command reads", file->path,
-                       tpcd_file_extension(kind));
+        tpcd_error_set(error,
+                       "%s is a %s file, which `tpcd seed` writes and no command reads; for a table of start "
+                       "hits, give the clusters to `tpcd convert --table starts`",
+                       file->path, tpcd_file_extension(kind));
         return FILE_FOREIGN;
     }
     uint32_t holds = file_kinds[kind].holds;

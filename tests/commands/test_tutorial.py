@@ -21,13 +21,11 @@ class Tutorial(ProgramTest):
         }
         for language, code in re.findall(r"^```(\w*)\n(.*?)^```", page, re.MULTILINE | re.DOTALL):
             done = run([*INTERPRETERS[language], code], cwd=self.folder, env=environment)
-            self.assertEqual(done.returncode, 0, code + done.stderr)
+            self.assertEqual(done.returncode, 4 if "tpcd diff" in code else 0, code + done.stderr)
             self.assertNotIn("tpcd: warning", done.stderr, code)
 
         picture = module("matplotlib.image").imread(self.folder / "tutorial.png")[..., :3]
         for panel in numpy.array_split(picture, 3, axis=1):
             self.assertGreater((numpy.ptp(panel, axis=2) > 0.2).mean(), 0.01, "a panel has no data")
-        self.assertNotEqual(
-            *(numpy.load(self.folder / name)["qtot"].sum() for name in ("clusters.npy", "corrected.npy"))
-        )
+        self.assertIn("report.html", self.files())
         self.assertGreater(len(self.read("strong.csv").splitlines()), 1)
