@@ -165,7 +165,22 @@ def compress(plan: Plan) -> Table:
     return Table("`compress`", ("items", "rate", "peak_bytes"), rows)
 
 
+def tools(plan: Plan) -> Table:
+    sample = plan.workload("pbpb")
+    source, cluster = plan.inputs.pages(sample), plan.cluster(sample)
+    commands = {
+        "cluster": cluster,
+        "inspect": plan.inputs.tpcd.command("inspect", source, "--strict", orbits=sample.orbits),
+        "report": plan.command("report", source, sample.orbits),
+    }
+    rows = [
+        Row(f"`{name}`: {sample}", command, base=cluster, has_own_count=False)
+        for name, command in commands.items()
+    ]
+    return Table("Command", ("cpu_seconds", "time_ratio", "peak_bytes", "memory_ratio"), rows)
+
+
 GROUPS = {
     group.__name__: group
-    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress)
+    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress, tools)
 }
