@@ -16,6 +16,8 @@ bool backstage_open(backstage *self, struct ev_loop *loop, tpcd_error *error)
     ev_async_init(&self->bell, on_bell);
     ev_async_start(loop, &self->bell);
     self->chores = tpcd_pool_new(1, error);
+    if (self->chores)
+        tpcd_pool_name(self->chores, "tpcd-chores");
     return self->chores != NULL;
 }
 

@@ -12,14 +12,15 @@ typedef struct tpcd_work {
     tpcd_pool *pool; /* needed only by tpcd_work_start */
     /* Called once for each index below `count`, on any workers. `worker` is below the pool's size. */
     void (*run)(void *context, uint32_t index, uint32_t worker);
-    /* Called on a worker after the last index has run. It may free this work or start it again. */
+    /* Called on a worker after the last index has run. It may free this work or start it again,
+     * but must not wait for work that it starts. */
     void (*finish)(void *context);
     void *context;
     uint32_t count; /* with 0, only `finish` is called */
     uint64_t rank;  /* lower ranks run first, so old jobs end, and free their memory, before new ones begin */
 
-    struct tpcd_work *next; /* the rest is the pool's */
-    uint32_t started, ended;
+    struct tpcd_work *next;  /* the rest is the pool's */
+    uint32_t started, ended; /* atomic, but not by type, as C++ reads this header too */
 } tpcd_work;
 
 /* The number of cores that this process may run on. */
@@ -32,6 +33,9 @@ tpcd_pool *tpcd_pool_new(uint32_t threads, tpcd_error *error);
 void tpcd_pool_destroy(tpcd_pool **pool);
 
 uint32_t tpcd_pool_size(const tpcd_pool *pool);
+
+/* As the system shows its threads, in at most 15 characters. They begin as tpcd-worker. */
+void tpcd_pool_name(tpcd_pool *pool, const char *name);
 
 /* Queues the work. May be called from any thread, a worker included. */
 void tpcd_pool_start(tpcd_pool *pool, tpcd_work *work);

@@ -1,0 +1,1 @@
+tpcd_add_test(pool)
