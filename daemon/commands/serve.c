@@ -1,6 +1,7 @@
 #include "commands/arguments.h"
 
 #include "service/service.h"
+#include "system/heap.h"
 #include "system/placement.h"
 
 #include <signal.h>
@@ -33,6 +34,7 @@ static void ignore_late_signals(void)
 
 static exit_status run(invocation *call)
 {
+    heap_keep_freed_memory();
     place_near_gpu(&call->settings);
     if (!engine_start(&call->engine, &call->settings, &call->error))
         return EXIT_FAILED;

@@ -1,13 +1,26 @@
 """Same bytes however the work is done, input past the limits, and sockets that are closed by default."""
 
+import itertools
 import random
 import re
 import resource
 import subprocess
 import sys
+import unittest
 
 import zmq
-from harness import BINARY, IS_SANITIZED, ORBITS, PATIENCE, ROOT, ProgramTest, clusters_of, frame, frames
+from harness import (
+    BINARY,
+    IS_SANITIZED,
+    ORBITS,
+    PATIENCE,
+    ROOT,
+    ProgramTest,
+    clusters_of,
+    frame,
+    frames,
+    wait_until,
+)
 from o2wire import Frame, patched, readout
 
 
@@ -89,6 +102,35 @@ class PastTheLimits(ProgramTest):
         self.assertEqual(stats["frames"]["cut_short"], 1)
         self.assertGreater(stats["messages"]["late"], 95)
         self.assertIn("frame 2 is closed early: its messages are past limits.message_bytes", daemon.log)
+
+
+@unittest.skipIf(IS_SANITIZED, "a sanitizer brings its own allocator")
+class SpareMemory(ProgramTest):
+    """A message of 200 MB in many parts, which is refused and freed."""
+
+    def pass_large_message(self, daemon):
+        refused = daemon.stats()["messages"]["refused"]["malformed"]
+        daemon.sender.send_multipart([bytes(200_000)] * 1000, copy=False)
+        daemon.stats_when("messages.refused.malformed", refused + 1)
+        daemon.stats_when("bytes.in_flight", 0)
+
+    def test_it_is_kept_for_the_next_message(self):
+        daemon = self.serve()
+        self.pass_large_message(daemon)
+        self.assertGreater(daemon.memory("VmRSS"), 200_000_000)
+
+    def test_past_the_limit_it_goes_back_though_frames_keep_coming(self):
+        daemon = self.serve(limits_bytes_in_flight="8 MB")
+        self.pass_large_message(daemon)
+        numbers = itertools.count(1)
+
+        def is_light_after_a_frame():
+            number = next(numbers)
+            daemon.send(*frames(number, number))
+            daemon.expect(number)
+            return daemon.memory("VmRSS") < 100_000_000
+
+        wait_until(is_light_after_a_frame, lambda: daemon.log)
 
 
 class ClosedByDefault(ProgramTest):

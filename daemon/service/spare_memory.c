@@ -1,0 +1,55 @@
+#include "service/spare_memory.h"
+
+#include "base/clock.h"
+#include "system/heap.h"
+
+#define IDLE_SECONDS 5.0
+#define WEIGHING_SECONDS 1.0
+
+/* A daemon at its limit needs some spare memory too, for the frame that follows one that has just left. */
+enum { LEEWAY_DIVISOR = 4, LEAST_LEEWAY_BYTES = 16 << 20 };
+
+void spare_memory_start(spare_memory *self, const settings *configured, backstage *stage,
+                        tpcd_processor *processor)
+{
+    *self = (spare_memory){.configured = configured,
+                           .stage = stage,
+                           .processor = processor,
+                           .resident_at_start = heap_resident_bytes(),
+                           .idle_since = tpcd_seconds()};
+}
+
+static void trim(void *context)
+{
+    spare_memory *self = context;
+    tpcd_processor_trim(self->processor);
+    heap_trim();
+    self->is_trimming = false;
+}
+
+/* Memory kept for one use does not serve another, so their peaks add up though they came at different times.
+ */
+static bool is_too_heavy(spare_memory *self, double now)
+{
+    if (now - self->last_weighed < WEIGHING_SECONDS)
+        return false;
+    self->last_weighed = now;
+    uint64_t allowed = TPCD_MAX(self->configured->limits.bytes_in_flight, self->stage->bytes);
+    uint64_t leeway = TPCD_MAX(allowed / LEEWAY_DIVISOR, LEAST_LEEWAY_BYTES);
+    return heap_resident_bytes() > self->resident_at_start + allowed + leeway;
+}
+
+void spare_memory_tend(spare_memory *self, double now, bool is_idle)
+{
+    if (!is_idle) {
+        self->idle_since = now;
+        self->is_trimmed = false;
+    }
+    if (self->is_trimmed || self->is_trimming)
+        return;
+    self->is_trimmed = now - self->idle_since > IDLE_SECONDS;
+    if (self->is_trimmed || is_too_heavy(self, now)) {
+        self->is_trimming = true;
+        backstage_run(self->stage, &self->chore, trim, self);
+    }
+}
