@@ -8,12 +8,12 @@ enum { PART_OVERHEAD_BYTES = 200 };
 static void parse(void *context)
 {
     arrival *self = context;
-    backstage *stage = self->stage;
     const tpcd_framing framing = settings_framing(self->configured);
     if (self->message.is_whole)
         tpcd_incoming_parse(self->message.parts.at, self->message.parts.count, self->configured->input_format,
                             &framing, &self->content, &self->refusal);
-    self->is_parsed = true;
+    backstage *stage = self->stage;
+    self->is_parsed = true; /* from here on the loop may free it */
     backstage_wake(stage);
 }
 
@@ -30,7 +30,7 @@ arrival *arrival_new(net_message *message, backstage *stage, const settings *con
                   .references = 1};
     *message = (net_message){0};
     backstage_hold(stage, self->held_bytes);
-    backstage_run(stage, &self->chore, parse, self);
+    backstage_run_if_large(stage, self->held_bytes, &self->chore, parse, self);
     return self;
 }
 
@@ -52,6 +52,6 @@ static void dispose(void *context)
 void arrival_release(arrival **self)
 {
     if (*self && --(*self)->references == 0)
-        backstage_run((*self)->stage, &(*self)->chore, dispose, *self);
+        backstage_run_if_large((*self)->stage, (*self)->held_bytes, &(*self)->chore, dispose, *self);
     *self = NULL;
 }

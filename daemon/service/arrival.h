@@ -1,4 +1,5 @@
-/* A received message, shared by the frames whose pages are in it. It is parsed and freed backstage. */
+/* A received message, shared by the frames whose pages are in it. A large one is parsed and freed backstage.
+ */
 #pragma once
 
 #include "net/message.h"

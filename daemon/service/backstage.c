@@ -1,5 +1,8 @@
 #include "service/backstage.h"
 
+/* So many bytes of full pages take some 30 microseconds to walk. */
+enum { SMALL_CHORE_BYTES = 4 << 20 };
+
 static void on_bell(struct ev_loop *loop, ev_async *watcher, int events)
 {
     (void)loop, (void)watcher, (void)events;
@@ -7,7 +10,8 @@ static void on_bell(struct ev_loop *loop, ev_async *watcher, int events)
 
 static void on_readable(struct ev_loop *loop, ev_io *watcher, int events)
 {
-    (void)loop, (void)watcher, (void)events;
+    (void)loop, (void)events;
+    ((socket_watch *)watcher->data)->is_quiet = false;
 }
 
 bool backstage_open(backstage *self, struct ev_loop *loop, tpcd_error *error)
@@ -40,7 +44,8 @@ void backstage_hold(backstage *self, uint64_t bytes)
 void backstage_let_go(backstage *self, uint64_t bytes)
 {
     self->bytes -= bytes;
-    backstage_wake(self);
+    if (self->waits_for_room)
+        backstage_wake(self);
 }
 
 void backstage_run(backstage *self, tpcd_work *work, void (*chore)(void *context), void *context)
@@ -49,8 +54,30 @@ void backstage_run(backstage *self, tpcd_work *work, void (*chore)(void *context
     tpcd_pool_start(self->chores, work);
 }
 
-void backstage_watch(backstage *self, ev_io *watcher, int descriptor)
+void backstage_run_if_large(backstage *self, uint64_t bytes, tpcd_work *work, void (*chore)(void *context),
+                            void *context)
 {
-    ev_io_init(watcher, on_readable, descriptor, EV_READ);
-    ev_io_start(self->loop, watcher);
+    if (bytes > SMALL_CHORE_BYTES)
+        backstage_run(self, work, chore, context);
+    else
+        chore(context);
+}
+
+void backstage_watch(backstage *self, socket_watch *watch, const net_socket *socket)
+{
+    ev_io_init(&watch->watcher, on_readable, net_socket_descriptor(socket), EV_READ);
+    watch->watcher.data = watch;
+    watch->is_quiet = false;
+    ev_io_start(self->loop, &watch->watcher);
+}
+
+void backstage_unwatch(backstage *self, socket_watch *watch)
+{
+    ev_io_stop(self->loop, &watch->watcher);
+}
+
+bool socket_watch_has_message(socket_watch *watch, net_socket *socket)
+{
+    watch->is_quiet = watch->is_quiet || !net_socket_can_receive(socket);
+    return !watch->is_quiet;
 }

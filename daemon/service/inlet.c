@@ -31,8 +31,8 @@ static bool open_input(inlet *self, inlet_input *input, void *context, const cha
     if (!net_socket_open_peer(&input->monitor, context, &monitor_plan, monitor_address, error) ||
         !net_socket_attach(&input->socket, address, error))
         return false;
-    backstage_watch(self->stage, &input->watcher, net_socket_descriptor(&input->socket));
-    backstage_watch(self->stage, &input->monitor_watcher, net_socket_descriptor(&input->monitor));
+    backstage_watch(self->stage, &input->watch, &input->socket);
+    backstage_watch(self->stage, &input->monitor_watch, &input->monitor);
     return true;
 }
 
@@ -49,8 +49,8 @@ void inlet_close(inlet *self)
 {
     for (; self->count > 0; self->count--) {
         inlet_input *input = &self->inputs[self->count - 1];
-        ev_io_stop(self->stage->loop, &input->watcher);
-        ev_io_stop(self->stage->loop, &input->monitor_watcher);
+        backstage_unwatch(self->stage, &input->watch);
+        backstage_unwatch(self->stage, &input->monitor_watch);
         if (input->socket.handle) /* or ZeroMQ's thread would block on an event that nobody takes */
             zmq_socket_monitor(input->socket.handle, NULL, 0);
         net_socket_close(&input->monitor, 0);
@@ -83,7 +83,7 @@ static void take_events(inlet *self, inlet_input *input)
 {
     uint8_t event[sizeof(uint16_t) + sizeof(uint32_t)];
     size_t size;
-    while (net_socket_can_receive(&input->monitor) &&
+    while (socket_watch_has_message(&input->monitor_watch, &input->monitor) &&
            net_receive_short(&input->monitor, event, sizeof event, &size)) {
         if (size == sizeof event)
             note_event(self, input, tpcd_load16(event), (int)tpcd_load32(event + sizeof(uint16_t)));

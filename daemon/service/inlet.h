@@ -7,7 +7,7 @@
 
 typedef struct {
     net_socket socket, monitor;
-    ev_io watcher, monitor_watcher;
+    socket_watch watch, monitor_watch;
     net_connections connections;
     double lost_at; /* when a connection ended that ZeroMQ has not tried to make again; 0 if none did */
     double last_read;

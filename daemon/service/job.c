@@ -139,6 +139,7 @@ void job_finish(void *context, tpcd_result *result)
         job_release_input(self);
     self->result = result; /* from here on the loop may free the job */
     backstage_let_go(stage, reserved - kept);
+    backstage_wake(stage);
 }
 
 bool job_has_products(const job *self)
@@ -184,7 +185,7 @@ job *job_retain(job *self)
 void job_release(job **self)
 {
     if (*self && --(*self)->references == 0)
-        backstage_run((*self)->stage, &(*self)->chore, dispose, *self);
+        backstage_run_if_large((*self)->stage, (*self)->held_bytes, &(*self)->chore, dispose, *self);
     *self = NULL;
 }
 

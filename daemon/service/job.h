@@ -61,7 +61,7 @@ net_lender job_lender(job *self);
 
 job *job_retain(job *self);
 
-/* Safe from any thread. The job is freed backstage. */
+/* Safe from any thread. A job with large products is freed backstage. */
 void job_release(job **self);
 
 /* The part of that which grows with the data, for so many bytes of pages. */

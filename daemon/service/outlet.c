@@ -16,7 +16,7 @@ bool outlet_open(outlet *self, void *context, tpcd_error *error)
         if (!net_socket_create(&output->socket, context, &plan, error) ||
             !net_socket_attach(&output->socket, channel->addresses.at[i], error))
             return TPCD_FAIL(error, "output.address: %s", error->message);
-        backstage_watch(self->stage, &output->watcher, net_socket_descriptor(&output->socket));
+        backstage_watch(self->stage, &output->watch, &output->socket);
     }
     return true;
 }
@@ -25,7 +25,7 @@ void outlet_close(outlet *self, double linger, ipc_linger *unread)
 {
     for (; self->count > 0; self->count--) {
         outlet_output *output = &self->outputs[self->count - 1];
-        ev_io_stop(self->stage->loop, &output->watcher);
+        backstage_unwatch(self->stage, &output->watch);
         ipc_linger_hold(unread, output->socket.address);
         net_socket_close(&output->socket, linger);
     }

@@ -6,7 +6,7 @@
 
 typedef struct {
     net_socket socket;
-    ev_io watcher;
+    socket_watch watch;
     bool owes_end; /* of a run; it goes before this socket's next frame, and holds up no other socket */
 } outlet_output;
 

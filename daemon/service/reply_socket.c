@@ -18,13 +18,13 @@ bool reply_socket_create(reply_socket *self, backstage *stage, void *context, tp
                               .max_part_bytes = MAX_REQUEST_BYTES};
     if (!net_socket_create(&self->socket, context, &plan, error))
         return false;
-    backstage_watch(stage, &self->watcher, net_socket_descriptor(&self->socket));
+    backstage_watch(stage, &self->watch, &self->socket);
     return true;
 }
 
 void reply_socket_close(reply_socket *self, backstage *stage)
 {
-    ev_io_stop(stage->loop, &self->watcher);
+    backstage_unwatch(stage, &self->watch);
     net_socket_close(&self->socket, 0);
 }
 
@@ -56,7 +56,8 @@ static void send_reply(reply_socket *self, json_t *reply)
 
 bool reply_socket_answer(reply_socket *self, reply_maker *make_reply, void *context)
 {
-    if (!self->socket.handle || !net_socket_can_receive(&self->socket) || !can_afford_answer(self))
+    if (!self->socket.handle || !socket_watch_has_message(&self->watch, &self->socket) ||
+        !can_afford_answer(self))
         return false;
     double before = thread_seconds();
     uint8_t request[MAX_REQUEST_BYTES];

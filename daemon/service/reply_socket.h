@@ -7,7 +7,7 @@
 /* All zero is closed. */
 typedef struct {
     net_socket socket;
-    ev_io watcher;
+    socket_watch watch;
     double debt, debt_at; /* seconds spent on answers that the time since has not made up for */
 } reply_socket;
 

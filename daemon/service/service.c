@@ -62,6 +62,7 @@ static void on_turn(struct ev_loop *loop, ev_prepare *watcher, int events)
 {
     (void)events;
     service *self = watcher->data;
+    self->stage.waits_for_room = self->is_draining || admission_is_full(self);
     bool moved = reply_socket_answer(&self->stats, stats_answer, self);
     moved |= control_answer(&self->commands);
     moved |= tend_reloads(self);
