@@ -1,4 +1,4 @@
-/* Moves the progress bar by 1 for a frame, bit by bit as the processor's steps go on. */
+/* Moves the progress bar by 1 for a frame, bit by bit as the processor's phases go on. */
 #pragma once
 
 #include "engine/processor.h"
@@ -7,7 +7,7 @@
 
 typedef struct {
     tpcd_progress listener;
-    double weights[TPCD_STEPS];  /* they leave a part for the delivery */
+    double weights[TPCD_PHASES]; /* they leave a part for the delivery */
     _Atomic uint64_t millionths; /* of the frame, as reported so far */
 } frame_progress;
 

@@ -72,7 +72,7 @@ static void run_body(void *context, uint32_t index, uint32_t worker)
         self->is_out_of_memory = true;
     const tpcd_compression *job = self->job;
     if (job->progress.advance && self->work.count == TPCD_SECTORS)
-        tpcd_progress_report(&job->progress, TPCD_STEP_COMPRESS,
+        tpcd_progress_report(&job->progress, TPCD_PHASE_COMPRESS,
                              tpcd_clusters_in_rows(job->sectors[index].row_clusters),
                              SECTOR_LOOPS * tpcd_clusters_in_sectors(job->sectors));
 }

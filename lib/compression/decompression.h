@@ -1,6 +1,7 @@
 /* The decompression of one frame, as an engine gets it. */
 #pragma once
 
+#include "base/progress.h"
 #include "compression/flat.h"
 
 typedef struct {
@@ -15,4 +16,5 @@ typedef struct {
     tpcd_decompression_counts counts; /* written by the first step, and zero at the start */
     /* Set for the second step: where each sector's records go. All are NULL if they are only to be freed. */
     tpcd_cluster *records[TPCD_SECTORS];
+    tpcd_progress progress;
 } tpcd_decompression;

@@ -108,7 +108,7 @@ static void on_step_ended(tpcd_job *job)
     pthread_mutex_lock(&assembly->lock);
     tpcd_sector_state *state = &assembly->states[job->batch->sector];
     if (*state == TPCD_SECTOR_COMPUTING)
-        tpcd_progress_report(&assembly->stage.request->progress, TPCD_STEP_FIND, job->batch->bytes,
+        tpcd_progress_report(&assembly->stage.request->progress, TPCD_PHASE_FIND, job->batch->bytes,
                              tpcd_frame_index_bytes(assembly->index));
     assembly->emitting -= *state == TPCD_SECTOR_EMITTING;
     *state = *state == TPCD_SECTOR_COMPUTING && job->outcome == TPCD_DONE ? TPCD_SECTOR_COUNTED

@@ -44,6 +44,7 @@ void tpcd_decompression_stage_start(tpcd_decompression_stage *self)
 {
     tpcd_stage *stage = &self->stage;
     self->decompression.settings = &stage->request->decompression;
+    self->decompression.progress = stage->request->progress;
     self->job = (tpcd_job){.decompression = &self->decompression,
                            .seedings = stage->seeds ? stage->seedings : NULL,
                            .rank = stage->rank,

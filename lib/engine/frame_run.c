@@ -101,7 +101,7 @@ static void decode_on_host(void *context, uint32_t sector, uint32_t worker)
     (void)worker;
     frame_run *run = context;
     tpcd_host_products_decode(&run->host, sector);
-    tpcd_progress_report(&run->order.request.progress, TPCD_STEP_DECODE, run->samples.batches[sector].bytes,
+    tpcd_progress_report(&run->order.request.progress, TPCD_PHASE_DECODE, run->samples.batches[sector].bytes,
                          tpcd_frame_index_bytes(&run->samples));
 }
 
@@ -270,7 +270,6 @@ static void after_decompression(frame_run *run)
     const tpcd_decompression_counts *counts = &run->decompression.decompression.counts;
     run->store->result.tally.clusters_stopped = counts->stopped;
     run->store->result.tally.clusters_cut = counts->cut;
-    tpcd_progress_report(&run->order.request.progress, TPCD_STEP_FIND, 1, 1);
     memcpy(run->sectors, run->decompression.sectors, sizeof run->sectors);
     go_on_with_clusters(run);
 }

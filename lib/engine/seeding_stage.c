@@ -12,7 +12,7 @@ static void count_down(tpcd_seeding_stage *self)
 static void on_seeded(tpcd_job *job)
 {
     tpcd_seeding_stage *self = job->owner;
-    tpcd_progress_report(&self->stage.request->progress, TPCD_STEP_SEED,
+    tpcd_progress_report(&self->stage.request->progress, TPCD_PHASE_SEED,
                          tpcd_clusters_in_rows(job->seedings->clusters.row_clusters), self->clusters);
     count_down(self);
 }

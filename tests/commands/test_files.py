@@ -127,7 +127,8 @@ class TimeFrameFiles(FileTest):
         size = struct.unpack_from("<Q", data, 104)[0]
         last_block = data.rindex(b"O2O2", 0, 2 * size)
         report, outputs = self.cluster(self.write("bad.tf", patched(data, last_block, "B", 0)[:-1]))
-        self.assertEqual((len(outputs.pop("4")) < len(clusters_of(4)), report["incomplete_frames"]), (True, [4]))
+        self.assertLess(len(outputs.pop("4")), len(clusters_of(4)))
+        self.assertEqual(report["incomplete_frames"], [4])
         self.assert_frames(outputs, 1, 3)
         self.assertEqual((report["records_skipped"], report["faults"]["truncated"]), (1, 1))
         messages = self.tpcd("cluster", "bad.tf", "-o", os.devnull, "--strict", status=3).stderr

@@ -1,5 +1,6 @@
 """What all file commands do with their inputs: framing, folders, selection, damage and progress."""
 
+import csv
 import fcntl
 import json
 import os
@@ -27,7 +28,19 @@ from harness import (
     total,
     track_digits,
 )
-from o2wire import clusters_in, cut_pages, dpl, fee_of, join_clusters, orbit_of, patched, shifted, split_clusters, unmarked
+from o2wire import (
+    clusters_in,
+    cut_pages,
+    dpl,
+    fee_of,
+    flat,
+    join_clusters,
+    orbit_of,
+    patched,
+    shifted,
+    split_clusters,
+    unmarked,
+)
 from test_files import FileTest, pages_of
 
 UNTOLD = {"frame_orbits": None}
@@ -69,7 +82,12 @@ class Framing(FileTest):
             found, report, outputs = self.found(name)
             self.assertEqual(found, (ORBITS, evidence, 3))
             self.assert_frames(outputs, 1, 2, 4)
-            expected = {"format": name[3:], "zs_formats": [4], "first_orbit": 1000, "first_orbit_from": origin}
+            expected = {
+                "format": name[3:],
+                "zs_formats": [4],
+                "first_orbit": 1000,
+                "first_orbit_from": origin,
+            }
             self.assertEqual({key: report["inputs"][0][key] for key in expected}, expected)
         self.assertIn(
             "in.tf: a .tf file of pages in format 4, 3 frames of 2 orbits (from the frames' first orbits), "
@@ -116,7 +134,11 @@ class Framing(FileTest):
     @needs_vectors
     def test_o2s_own_files_need_no_setting(self):
         folder = VECTORS / "wire"
-        for name, sectors in (("o2_rawtf_two-frames.tf", (3, 21)), ("dpl-sequence.zmq", (3, 21)), ("readout.zmq", (3,))):
+        for name, sectors in (
+            ("o2_rawtf_two-frames.tf", (3, 21)),
+            ("dpl-sequence.zmq", (3, 21)),
+            ("readout.zmq", (3,)),
+        ):
             found, _, outputs = self.found(folder / name)
             self.assertEqual(found[0], 2)
             for number in "12":
@@ -149,7 +171,9 @@ class Operands(FileTest):
         self.assert_frames(self.cluster(*names, **UNTOLD)[1], 1, 2)
         self.assert_frames(self.cluster("links", **UNTOLD)[1], 1, 2)
         self.write("links/more.raw.gz", b"\x1f\x8b\x08" + bytes(20))
-        self.assertIn("gzip -dc", self.tpcd("cluster", "links", "-o", os.devnull, "--strict", status=3).stderr)
+        self.assertIn(
+            "gzip -dc", self.tpcd("cluster", "links", "-o", os.devnull, "--strict", status=3).stderr
+        )
 
     def test_standard_input_as_a_pipe_and_as_a_file(self):
         words = command_line("cluster", "-", "-o", "-")
@@ -279,12 +303,26 @@ class Selection(FileTest):
         self.tpcd("seed", "a.clusters", "-o", "some", "--links", "links", "--rows", "1-4", "--sectors", 3)
         self.assertEqual(self.read("links"), self.read("all.links")[3 * 8 : 15 * 8])
         some = [start for start in starts if 1 <= start[1] <= 4]
-        self.assertEqual(self.read("some"), struct.pack("<I", len(some)) + b"".join(struct.pack("<BBxxI", *s) for s in some))
+        self.assertEqual(
+            self.read("some"),
+            struct.pack("<I", len(some)) + b"".join(struct.pack("<BBxxI", *s) for s in some),
+        )
+
+    def test_a_table_of_start_hits_describes_the_same_clusters(self):
+        self.write("a.digits", track_digits())
+        tables = []
+        for options in ((), ("--time-bins", "200-")):
+            table = self.tpcd("convert", "a.digits", "-o", "-", "--to", "csv", "--table", "starts", *options)
+            tables.append([{**hit, "index": None} for hit in csv.DictReader(table.stdout.splitlines())])
+        late = [hit for hit in tables[0] if float(hit["time"]) >= 200]
+        self.assertTrue(late and tables[1] == late, tables)
 
     def test_convert_copies_sectors_and_encodes_the_rest(self):
         self.raw(pages_of(1))
         self.tpcd("convert", "in.raw", "-o", "a.raw", "--sectors", 3)
-        self.assertEqual(self.read("a.raw"), b"".join(page for page in pages_of(1) if fee_of(page) >> 7 == 30))
+        self.assertEqual(
+            self.read("a.raw"), b"".join(page for page in pages_of(1) if fee_of(page) >> 7 == 30)
+        )
         self.assertIn("--zs", self.refusal(2, "convert", "in.raw", "-o", "b.raw", "--rows", 3))
         self.tpcd("convert", "in.raw", "-o", "b.raw", "--zs", 4, "--time-bins", "20,470")
         self.tpcd("convert", "b.raw", "-o", "c.digits")
@@ -304,7 +342,16 @@ class Selection(FileTest):
         rows = split_clusters((folder / "mc.clusters").read_bytes())
         places = [place for place in sorted(rows) for _ in rows[place]]
         sector = places[-1][0]
-        options = "--labels", folder / "mc.labels", "--labels-out", "labels", "--sectors", sector, "--rows", "70-"
+        options = (
+            "--labels",
+            folder / "mc.labels",
+            "--labels-out",
+            "labels",
+            "--sectors",
+            sector,
+            "--rows",
+            "70-",
+        )
         self.tpcd("cluster", folder / "mc.digits", "-o", "clusters", *options, frame_orbits=1)
         whole = zip(places, lists((folder / "mc.clusters.labels").read_bytes()), strict=True)
         expected = [labels for place, labels in whole if place[0] == sector and place[1] >= 70]
@@ -322,20 +369,32 @@ class Selection(FileTest):
 
     def test_a_selection_of_nothing_says_what_there_is(self):
         self.raw(pages_of(1, 2, 4))
-        self.assertIn("there are frames 1-2,4", self.refusal(1, "cluster", "in.raw", "-o", "out", "--frame", 3))
+        self.assertIn(
+            "there are frames 1-2,4", self.refusal(1, "cluster", "in.raw", "-o", "out", "--frame", 3)
+        )
         for options, held in (
             (("--sectors", 7), r"--sectors 7 matches nothing: the data have sectors 3,21\n"),
             (("--time-bins", "700-800"), r"sectors 3,21, rows 0-\S+ and time bins 20-520\n"),
         ):
             self.assertRegex(self.tpcd("cluster", "in.raw", "-o", os.devnull, *options).stderr, held)
-        self.assertNotIn("nothing", self.tpcd("cluster", "in.raw", "-o", os.devnull, "--sectors", "3,7").stderr)
+        self.assertNotIn(
+            "nothing", self.tpcd("cluster", "in.raw", "-o", os.devnull, "--sectors", "3,7").stderr
+        )
 
     def test_what_cannot_be_meant_is_refused(self):
         self.raw(pages_of(1))
-        for option, value in (("sectors", 36), ("sectors", "A18"), ("rows", "9-3"), ("rows", "1,"), ("frame", "1 2")):
+        for option, value in (
+            ("sectors", 36),
+            ("sectors", "A18"),
+            ("rows", "9-3"),
+            ("rows", "1,"),
+            ("frame", "1 2"),
+        ):
             message = self.refusal(2, "cluster", "in.raw", "-o", "out", f"--{option}", value)
             self.assertIn(f"--{option}: '{value}' is not valid", message)
-        self.assertIn("--links", self.refusal(2, "seed", "in.raw", "-o", "a", "--links", "b", "--time-bins", 1))
+        self.assertIn(
+            "--links", self.refusal(2, "seed", "in.raw", "-o", "a", "--links", "b", "--time-bins", 1)
+        )
         self.assertIn("cannot select by --rows", self.refusal(2, "replay", "in.raw", "--rows", 1))
 
 
@@ -370,7 +429,9 @@ class Terminal:
 class Progress(FileTest):
     def test_a_bar_shows_on_a_terminal_only_and_leaves_warnings_whole(self):
         arguments = "cluster", "-", "-o", os.devnull
-        piped = subprocess.Popen(command_line(*arguments), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+        piped = subprocess.Popen(
+            command_line(*arguments), stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        )
         quiet, loud = Terminal(self, *arguments, "--quiet"), Terminal(self, *arguments)
         loud.read_until(r"\rreading 0 B, 0\.[7-9]|, [1-9]")
         content = b"".join(pages_of(1))[:-1]
@@ -385,13 +446,18 @@ class Progress(FileTest):
 
     def test_the_bar_moves_within_a_frame_and_fits_the_terminal(self):
         """An output that nobody reads holds each command inside its only frame."""
-        for name in ("a.digits", "b1"):
+        for name in ("a.digits", "b1", "c1"):
             os.mkfifo(self.folder / name)
             end = os.open(self.folder / name, os.O_RDONLY | os.O_NONBLOCK)
             fcntl.fcntl(end, fcntl.F_SETPIPE_SZ, 4096)
             self.addCleanup(os.close, end)
         simulation = Terminal(self, "simulate", "-o", "a.digits", "--sectors", "0-3", "--threads", 1)
         clustering = Terminal(self, "cluster", self.write("in.digits", sample_digits(1)), "-o", "b{tf}")
-        for terminal, bar in ((simulation, r"simulating  25% \[#{7}\.+\033"), (clustering, r"working  (79|80)% ")):
+        unpacking = Terminal(self, "decompress", self.write("in.comp", flat(clusters_of(1))), "-o", "c{tf}")
+        for terminal, bar in (
+            (simulation, r"simulating  25% \[#{7}\.+\033"),
+            (clustering, r"working  (79|80)% .*\033"),
+            (unpacking, r"working  (79|80)% .*\033"),
+        ):
             shown = terminal.read_until(bar)
             self.assertEqual({len(line) for line in re.findall(r"\r([a-z]+ing .*?)\033", shown)}, {39})

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { ROWS_PER_TURN = 8 };
+enum { ROWS_PER_TURN = 8, REPORTED_LOOPS = 3 };
 
 static_assert(TPCD_ALL_ROWS % ROWS_PER_TURN == 0, "every turn is whole");
 
@@ -78,6 +78,12 @@ static tpcd_job *free_frame(frame_job *self)
     return job;
 }
 
+static void report_turn(const frame_job *self)
+{
+    tpcd_progress_report(&self->job->decompression->progress, TPCD_PHASE_FIND, 1,
+                         (uint64_t)REPORTED_LOOPS * self->work.count);
+}
+
 static uint32_t row_length(const frame_job *self, uint32_t row)
 {
     return self->job->decompression->counts.row_clusters[row / TPCD_ROWS][row % TPCD_ROWS];
@@ -134,6 +140,7 @@ static void sort_short_rows(void *context, uint32_t turn, uint32_t worker)
         if (row_length(self, row) <= TPCD_MOST_TO_SORT)
             tpcd_sort_clusters(self->rows[row], self->rows[row], row_length(self, row),
                                &self->decompressor->rooms[worker]);
+    report_turn(self);
 }
 
 static void after_writing(void *context)
@@ -148,6 +155,7 @@ static void write_part(void *context, uint32_t index, uint32_t worker)
     (void)worker;
     const frame_job *self = context;
     tpcd_parts_write(&self->parts, index, self->rows);
+    report_turn(self);
 }
 
 void tpcd_cpu_decompressor_emit(tpcd_job *job)
@@ -190,6 +198,7 @@ static void decode_part(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
     tpcd_parts_decode(&((frame_job *)context)->parts, index);
+    report_turn(context);
 }
 
 static void plan(void *context)
