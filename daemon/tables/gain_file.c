@@ -274,12 +274,12 @@ static bool read_file(const char *path, tpcd_bytes *content, tpcd_error *error)
 tpcd_gain_map *gain_file_load(const char *path, gain_values meaning, tpcd_error *doubt, tpcd_error *error)
 {
     tpcd_bytes content = {0};
-    tpcd_gain_map *map = NULL;
-    if (read_file(path, &content, error))
-        map = gain_file_parse(path, (tpcd_span){content.at, content.count}, meaning, doubt, error);
+    bool read = read_file(path, &content, error);
+    tpcd_gain_map *map =
+        read ? gain_file_parse(path, (tpcd_span){content.at, content.count}, meaning, doubt, error) : NULL;
     free(content.at);
     tpcd_error *said = map ? doubt : error;
     if (said->message[0])
-        tpcd_error_set(said, "clustering.gain: %s: %s", path, said->message);
+        tpcd_error_set(said, "clustering.gain: %s%s: %s", read ? "" : "cannot read ", path, said->message);
     return map;
 }
