@@ -32,6 +32,7 @@ TPCD_DEVICE uint32_t check_page(const device_batch *batch, uint32_t index, tpcd_
     check.geometry = batch->geometry;
     check.blocks = batch->blocks + entry.first_block;
     check.joined = batch->joined + entry.joined;
+    check.joins_links = false;
     tpcd_page_verdict verdict = tpcd_check_page(&check);
     batch->verdicts[index] = verdict;
     return verdict.blocks;

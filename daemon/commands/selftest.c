@@ -115,7 +115,7 @@ static bool open_engines(self_test *test)
 {
     test->reference = open_processor(test, TPCD_BACKEND_REFERENCE, TPCD_ISA_AUTO);
     bool ok = test->reference != NULL;
-    for (tpcd_isa isa = TPCD_ISA_PORTABLE; ok && isa <= TPCD_ISA_AVX2; isa++)
+    for (tpcd_isa isa = TPCD_ISA_PORTABLE; ok && isa <= TPCD_ISA_AVX512; isa++)
         if (tpcd_cpu_has_isa(isa))
             ok = (test->engines[test->engine_count++] = open_processor(test, TPCD_BACKEND_CPU, isa)) != NULL;
     return ok && open_device(test);

@@ -62,8 +62,8 @@ static void check_endpoint(audit *self, const tpcd_batch *batch, uint32_t endpoi
 {
     tpcd_block blocks[TPCD_PAGE_BYTES / TPCD_MIN_BLOCK_BYTES];
     uint8_t joined[TPCD_JOINED_BYTES];
-    tpcd_page_check check = {NULL,   NULL,  batch->first_orbit, batch->orbits, tpcd_geometry_get(),
-                             blocks, joined};
+    tpcd_page_check check = {NULL,   NULL, batch->first_orbit, batch->orbits, tpcd_geometry_get(), blocks,
+                             joined, false};
     for (uint32_t i = batch->endpoint_start[endpoint]; i < batch->endpoint_start[endpoint + 1]; i++) {
         const tpcd_page *page = &batch->pages[i];
         size_t number = (size_t)(page - self->index.all_pages);

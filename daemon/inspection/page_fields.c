@@ -229,7 +229,8 @@ static void check_page(page_fields *self)
                                    self->frame.orbits,
                                    tpcd_geometry_get(),
                                    blocks,
-                                   joined};
+                                   joined,
+                                   false};
     self->verdict = tpcd_check_page(&check);
     if (self->verdict.rejection == TPCD_FAULT_TIME)
         page_lines_blame(self, TPCD_RDH_ORBIT, TPCD_FAULT_TIME);

@@ -37,8 +37,11 @@ static const choice backends[] = {{"auto", TPCD_BACKEND_AUTO},
                                   {"cuda", TPCD_BACKEND_CUDA},
                                   {"reference", TPCD_BACKEND_REFERENCE},
                                   {0}};
-static const choice instruction_sets[] = {
-    {"auto", TPCD_ISA_AUTO}, {"portable", TPCD_ISA_PORTABLE}, {"avx2", TPCD_ISA_AVX2}, {0}};
+static const choice instruction_sets[] = {{"auto", TPCD_ISA_AUTO},
+                                          {"portable", TPCD_ISA_PORTABLE},
+                                          {"avx2", TPCD_ISA_AVX2},
+                                          {"avx512", TPCD_ISA_AVX512},
+                                          {0}};
 static const choice gain_meanings[] = {{"auto", GAIN_VALUES_AUTO},
                                        {"gains", GAIN_VALUES_GAINS},
                                        {"corrections", GAIN_VALUES_CORRECTIONS},

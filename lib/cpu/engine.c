@@ -10,25 +10,39 @@
 typedef struct {
     tpcd_engine base;
     tpcd_cpu_resources resources;
+    tpcd_buffer_cache scratch;
     tpcd_cpu_decompressor *decompressor;
     tpcd_cpu_seeder *seeder;
     uint32_t threads;
 } cpu_engine;
 
-static const tpcd_cpu_kernels *kernels_for(tpcd_isa isa)
+/* Each instruction set includes those before it. */
+static tpcd_isa best_isa(void)
 {
 #ifdef __x86_64__
-    if (isa != TPCD_ISA_PORTABLE && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
-        __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt"))
-        return &tpcd_kernels_avx2;
+    bool has_avx2 = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") &&
+                    __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("popcnt");
+    bool has_avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                      __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+    if (has_avx2)
+        return has_avx512 ? TPCD_ISA_AVX512 : TPCD_ISA_AVX2;
 #endif
-    return isa == TPCD_ISA_AVX2 ? NULL : &tpcd_kernels_portable;
+    return TPCD_ISA_PORTABLE;
 }
 
 bool tpcd_cpu_has_isa(tpcd_isa isa)
 {
-    return kernels_for(isa) != NULL;
+    return isa <= best_isa();
 }
+
+static const tpcd_cpu_kernels *const kernels_by_isa[] = {
+    [TPCD_ISA_PORTABLE] = &tpcd_kernels_portable,
+#ifdef __x86_64__
+    [TPCD_ISA_AVX2] = &tpcd_kernels_avx2,
+    [TPCD_ISA_AVX512] = &tpcd_kernels_avx512,
+#endif
+};
 
 static bool find_clusters(tpcd_engine *engine, tpcd_job *job)
 {
@@ -59,6 +73,7 @@ static bool seed(tpcd_engine *engine, tpcd_job *job)
 
 static void trim(tpcd_engine *engine)
 {
+    tpcd_buffer_cache_trim(&((cpu_engine *)engine)->scratch);
     tpcd_cpu_decompressor_trim(((cpu_engine *)engine)->decompressor);
     tpcd_cpu_seeder_trim(((cpu_engine *)engine)->seeder);
 }
@@ -66,6 +81,7 @@ static void trim(tpcd_engine *engine)
 static void destroy(tpcd_engine *engine)
 {
     cpu_engine *self = (cpu_engine *)engine;
+    tpcd_buffer_cache_trim(&self->scratch);
     tpcd_cpu_decompressor_destroy(&self->decompressor);
     tpcd_cpu_seeder_destroy(&self->seeder);
     for (uint32_t worker = 0; worker < self->threads; worker++)
@@ -77,11 +93,13 @@ static void destroy(tpcd_engine *engine)
 
 tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_pool *pool, tpcd_error *error)
 {
-    const tpcd_cpu_kernels *kernels = kernels_for(options->isa);
-    if (!kernels) {
-        tpcd_error_set(error, "this processor has no AVX2; set engine.isa to auto or portable");
+    tpcd_isa isa = options->isa == TPCD_ISA_AUTO ? best_isa() : options->isa;
+    if (!tpcd_cpu_has_isa(isa)) {
+        tpcd_error_set(error, "this processor has no %s; set engine.isa to auto or portable",
+                       isa == TPCD_ISA_AVX2 ? "AVX2" : "AVX-512 with VBMI2");
         return NULL;
     }
+    const tpcd_cpu_kernels *kernels = kernels_by_isa[isa];
     uint32_t threads = tpcd_pool_size(pool);
     cpu_engine *self = malloc(sizeof *self);
     /* Fresh pages are zero, and each worker is the first to touch its own, which keeps them near its core. */
@@ -101,11 +119,11 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                                   .outputs = tpcd_buffer_cache_of(tpcd_host_allocator),
                                   .trim = trim,
                                   .destroy = destroy},
-                         .resources = {pool, kernels, workspaces},
+                         .resources = {pool, kernels, workspaces, &self->scratch},
+                         .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator),
                          .threads = threads};
     snprintf(self->base.description, sizeof self->base.description, "%s, %u thread%s", kernels->name, threads,
              threads == 1 ? "" : "s");
-    tpcd_isa isa = kernels == &tpcd_kernels_portable ? TPCD_ISA_PORTABLE : TPCD_ISA_AVX2;
     self->decompressor = tpcd_cpu_decompressor_new(pool, isa);
     self->seeder = tpcd_cpu_seeder_new(pool, isa);
     if (self->decompressor && self->seeder)

@@ -9,12 +9,14 @@
 #include <stdalign.h>
 
 enum {
-    TPCD_RING_LINES = 16,      /* the steps trail the decoder by up to 10 lines */
-    TPCD_CANDIDATE_LINES = 8,  /* a bit for each in a byte */
+    TPCD_RING_LINES = 32,      /* a band, and the 10 lines by which the last step trails the decoder */
+    TPCD_BAND_LINES = 16,      /* that the steps which work on lists take at once */
+    TPCD_LINE_STRIDE = 2048,   /* makes the ring 2^16 cells long */
     TPCD_MAX_TILE_BINS = 1024, /* the overlap of two tiles then costs 1.6 % */
     TPCD_STRETCH_CELLS = 32,   /* a line of the cache */
-    TPCD_MAX_LANES = 16,
-    TPCD_CLUSTER_SPAN = 5,                             /* pads, and time bins */
+    TPCD_MAX_LANES = 32,
+    TPCD_CLUSTER_SPAN = 5,     /* pads, and time bins */
+    TPCD_SUPPRESSION_SPAN = 7, /* time bins in which a larger candidate can suppress one */
     TPCD_CUT_SETS = 1 << (TPCD_FATES - TPCD_CUT_QTOT), /* with a bit for each cut from that one on */
 };
 
@@ -37,39 +39,53 @@ typedef struct {
     int16_t largest[TPCD_LINE_CELLS];
 } tpcd_line_activity;
 
+/* A cell of the ring: TPCD_LINE_STRIDE * line + cell. Steps in time wrap around as the ring does. */
+typedef uint16_t tpcd_place;
+
+/* No two maxima are side by side, and a list spans a band and up to four more lines. */
+enum { TPCD_MAX_PLACES = (TPCD_BAND_LINES + 4) * TPCD_LINE_CELLS / 2 + 2 * TPCD_MAX_LANES };
+
+/* Line by line. */
 typedef struct {
     uint32_t count;
-    uint16_t cells[TPCD_LINE_CELLS / 2 + 2]; /* no two are neighbours */
-} tpcd_cell_list;
+    tpcd_place at[TPCD_MAX_PLACES];
+} tpcd_place_list;
+
+/* One time bin around each of a vector of cells, eight words for each. */
+typedef struct {
+    alignas(64) int16_t words[8 * TPCD_MAX_LANES];
+} tpcd_window_line;
 
 /* Peaks that wait to become clusters, a vector of them at a time. */
 typedef struct {
-    /* For each line of a peak, five cells and then their five bytes of claims. Peak i lies at [i % 8][i / 8].
-     */
-    alignas(64) int16_t windows[TPCD_CLUSTER_SPAN][8 * TPCD_MAX_LANES];
-    int16_t time[TPCD_MAX_LANES]; /* from the tile's start */
-    int16_t pad[TPCD_MAX_LANES], row_pads[TPCD_MAX_LANES];
-    uint8_t row[TPCD_MAX_LANES]; /* in the region */
+    tpcd_window_line windows[TPCD_CLUSTER_SPAN]; /* five cells, and then their five bytes of claims */
+    uint16_t time[TPCD_MAX_LANES];               /* from the tile's start */
+    tpcd_pad pad[TPCD_MAX_LANES];
+    uint16_t row_pads[TPCD_MAX_LANES];
     uint32_t count;
 } tpcd_waiting_peaks;
 
 typedef TPCD_ARRAY(tpcd_cluster) tpcd_clusters;
 
-/* A thread's scratch memory, which fits its second-level cache. Start with all zero. */
+/* A thread's scratch memory. What it uses of it fits the second-level cache. Start with all zero. */
 typedef struct {
-    alignas(64) int16_t lines[TPCD_RING_LINES][TPCD_LINE_CELLS];
-    uint8_t claims[TPCD_RING_LINES][TPCD_LINE_CELLS];
-    int16_t candidate_floor[TPCD_LINE_CELLS];   /* a candidate's value is above this */
-    uint16_t least_bridge[TPCD_LINE_CELLS];     /* and a bridge's at least this */
-    uint8_t candidate_history[TPCD_LINE_CELLS]; /* bit t % 8: the cell is a candidate at time t */
+    alignas(64) int16_t cells[TPCD_STRETCH_CELLS + TPCD_RING_LINES * TPCD_LINE_STRIDE]; /* after a margin */
+    uint8_t claims[TPCD_RING_LINES * TPCD_LINE_STRIDE];
+    int16_t candidate_floor[TPCD_LINE_CELLS]; /* a candidate's value is above this */
+    uint16_t
+        possible_bridges[TPCD_LINE_CELLS]; /* of the nine cells around, those on pads that are not noisy */
     float gains[TPCD_LINE_CELLS];
+    tpcd_window_line candidate_windows[TPCD_SUPPRESSION_SPAN];
     tpcd_waiting_peaks waiting;
-    tpcd_cell_list candidates[TPCD_CANDIDATE_LINES], peaks[TPCD_CANDIDATE_LINES];
+    tpcd_place_list candidates, peaks;
+    uint16_t bridges[TPCD_MAX_PLACES]; /* of the latest peaks */
+    int16_t
+        has_sample[TPCD_RING_LINES * TPCD_LINE_STRIDE / TPCD_STRETCH_CELLS]; /* by stretch; 0 between bands */
     uint64_t touched[TPCD_RING_LINES]; /* a bit for each stretch of a line that may have samples */
 
     /* The results. */
     tpcd_line_activity activity;
-    tpcd_clusters rows[TPCD_MAX_REGION_ROWS]; /* each sorted */
+    tpcd_clusters rows[TPCD_MAX_REGION_ROWS]; /* each by the time of the peak */
     uint32_t duplicates[2];                   /* by endpoint */
     bool out_of_memory;
 } tpcd_workspace;
@@ -85,18 +101,4 @@ typedef struct {
     void (*survey)(tpcd_workspace *workspace, const tpcd_tile *tile, tpcd_survey *survey);
 } tpcd_cpu_kernels;
 
-extern const tpcd_cpu_kernels tpcd_kernels_portable, tpcd_kernels_avx2;
-
-/* Moves the last of `count` clusters back to its place among the others, which are sorted. False if it was
- * there already. Clusters are found almost in order, so the way is short. */
-static inline bool tpcd_settle_last(tpcd_cluster *clusters, size_t count)
-{
-    size_t place = count - 1;
-    if (place == 0 || tpcd_cluster_time(&clusters[place - 1]) < tpcd_cluster_time(&clusters[place]))
-        return false;
-    tpcd_cluster last = clusters[place];
-    for (; place > 0 && tpcd_cluster_before(&last, &clusters[place - 1]); place--)
-        clusters[place] = clusters[place - 1];
-    clusters[place] = last;
-    return place != count - 1;
-}
+extern const tpcd_cpu_kernels tpcd_kernels_portable, tpcd_kernels_avx2, tpcd_kernels_avx512;

@@ -1,6 +1,8 @@
 #include "cpu/sector.h"
 
 #include "clustering/noisy_pads.h"
+#include "cpu/arena.h"
+#include "cpu/row_order.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -35,6 +37,7 @@ typedef struct {
     pthread_mutex_t noisy_lock;
     uint16_t noisy_from[TPCD_PADS];
 
+    tpcd_arena memory; /* of the activities and the results */
     tile_result *results;
     tpcd_cluster *records;
 } sector_job;
@@ -51,8 +54,6 @@ static void free_inputs(sector_job *self)
 {
     for (uint32_t endpoint = 0; endpoint < TPCD_ENDPOINTS; endpoint++)
         tpcd_block_list_clear(&self->lists[endpoint]);
-    for (size_t i = 0; self->activities && i < self->region_count * self->judged_spans; i++)
-        free(self->activities[i]);
     free(self->activities);
     self->activities = NULL;
 }
@@ -61,8 +62,7 @@ static tpcd_job *free_sector(sector_job *self)
 {
     tpcd_job *job = self->job;
     free_inputs(self);
-    for (size_t i = 0; self->results && i < self->region_count * self->spans.count; i++)
-        free(self->results[i].clusters);
+    tpcd_arena_clear(&self->memory);
     free(self->results);
     free(self->spans.at);
     free(self);
@@ -110,9 +110,7 @@ static void write_region(void *context, uint32_t index, uint32_t worker)
             size_t more = result->row_start[row + 1] - result->row_start[row];
             if (more > 0)
                 memcpy(records + count, result->clusters + result->row_start[row], more * sizeof *records);
-            /* Near the seam, a cluster's time can lie before those of the previous tile. */
-            for (size_t i = 1; i <= more && tpcd_settle_last(records, count + i); i++)
-                continue;
+            tpcd_join_rows(records, count, more);
             count += more;
         }
         records += count;
@@ -170,13 +168,12 @@ static void cluster_tile(void *context, uint32_t index, uint32_t worker)
     for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
         result->row_start[row + 1] = result->row_start[row] + (uint32_t)workspace->rows[row].count;
     size_t total = result->row_start[TPCD_MAX_REGION_ROWS];
-    result->clusters = total ? reallocarray(NULL, total, sizeof(tpcd_cluster)) : NULL;
+    result->clusters = total ? tpcd_arena_take(&self->memory, total * sizeof(tpcd_cluster)) : NULL;
     if (workspace->out_of_memory || (total && !result->clusters))
         self->out_of_memory = true;
     for (uint32_t row = 0; result->clusters && row < TPCD_MAX_REGION_ROWS; row++)
-        if (workspace->rows[row].count > 0)
-            memcpy(result->clusters + result->row_start[row], workspace->rows[row].at,
-                   workspace->rows[row].count * sizeof(tpcd_cluster));
+        tpcd_order_row(workspace->rows[row].at, workspace->rows[row].count,
+                       result->clusters + result->row_start[row]);
     if (tile.peaks_by_cuts)
         self->resources->kernels->survey(workspace, &tile, self->job->survey);
 }
@@ -237,7 +234,7 @@ static void measure_tile(void *context, uint32_t index, uint32_t worker)
         judge_window(self, tile.region, span, &activity, 1);
         return;
     }
-    self->activities[index] = aligned_alloc(alignof(tpcd_line_activity), sizeof *activity);
+    self->activities[index] = tpcd_arena_take(&self->memory, sizeof *activity);
     if (self->activities[index])
         *self->activities[index] = *activity;
     else
@@ -308,6 +305,7 @@ bool tpcd_cpu_sector_start(const tpcd_cpu_resources *resources, tpcd_job *job)
     job->state = self;
     self->resources = resources;
     self->job = job;
+    self->memory = tpcd_arena_of(resources->scratch);
     self->windows = tpcd_plan_windows(job->settings, job->batch->orbits);
     self->noisy_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     memset(self->noisy_from, TPCD_NEVER_NOISY & 0xFF, sizeof self->noisy_from);

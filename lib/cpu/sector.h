@@ -10,6 +10,7 @@ typedef struct {
     tpcd_pool *pool;
     const tpcd_cpu_kernels *kernels;
     tpcd_workspace *workspaces; /* one for each worker */
+    tpcd_buffer_cache *scratch;
 } tpcd_cpu_resources;
 
 /* The engine's find_clusters and emit. */

@@ -15,6 +15,7 @@ typedef struct {
     const tpcd_geometry *geometry;
     tpcd_block *blocks; /* room for tpcd_page_block_limit */
     uint8_t *joined;    /* TPCD_JOINED_BYTES for a block that runs over, if the page is full */
+    bool joins_links;   /* lists the blocks of format 3 that follow each other in one time bin as one */
 } tpcd_page_check;
 
 /* The most blocks that a page of this size can list. One that runs over can have a single byte here. */
@@ -62,18 +63,31 @@ TPCD_INLINE tpcd_fault tpcd_check_joined_block(const tpcd_page_check *check, con
     return fault;
 }
 
-/* Lists a checked block, unless it is empty or late. */
+/* Lists a checked block, unless it is empty or late. `joinable_time` is that of the last one listed if this
+ * one may join it, and otherwise UINT32_MAX. */
 TPCD_INLINE void tpcd_list_block(const tpcd_page_check *check, const uint8_t *bytes, uint32_t time,
-                                 const tpcd_block_extent *extent, tpcd_page_verdict *verdict)
+                                 const tpcd_block_extent *extent, uint32_t *joinable_time,
+                                 tpcd_page_verdict *verdict)
 {
     if (time >= tpcd_valid_bins(check->orbits)) {
         verdict->late_samples = (uint16_t)(verdict->late_samples + extent->samples);
-    } else if (extent->samples > 0) {
-        tpcd_block block = {bytes, time, (uint16_t)extent->samples, (uint8_t)extent->kind,
-                            (uint8_t)(tpcd_rdh_stream(check->page) % 2)};
-        check->blocks[verdict->blocks++] = block;
-        verdict->samples = (uint16_t)(verdict->samples + extent->samples);
+        *joinable_time = UINT32_MAX;
+        return;
     }
+    verdict->samples = (uint16_t)(verdict->samples + extent->samples);
+    tpcd_block *next = check->blocks + verdict->blocks;
+    if (time == *joinable_time && next[-1].samples + extent->samples <= TPCD_MAX_BLOCK_SAMPLES) {
+        next[-1].samples = (uint16_t)(next[-1].samples + extent->samples);
+        return;
+    }
+    tpcd_block block = {bytes, time, (uint16_t)extent->samples, (uint8_t)extent->kind,
+                        (uint8_t)(tpcd_rdh_stream(check->page) % 2)};
+    if (extent->samples > 0) {
+        *next = block;
+        verdict->blocks++;
+    }
+    *joinable_time =
+        check->joins_links && extent->kind == TPCD_BLOCK_LINK && extent->samples > 0 ? time : UINT32_MAX;
 }
 
 /* The faults that show only once all blocks are known. */
@@ -98,7 +112,7 @@ TPCD_INLINE tpcd_fault tpcd_check_blocks(const tpcd_page_check *check, const tpc
     uint32_t endpoint = tpcd_rdh_stream(page) % 2, orbit = tpcd_rdh_orbit(page) - check->first_orbit;
     const tpcd_region *region = &check->geometry->regions[tpcd_rdh_stream(page) / 2 % TPCD_REGIONS];
     uint32_t first_time = tpcd_time_bin(orbit, header->crossing), region_fecs = region->fecs;
-    uint32_t at = header->start, fecs = 0;
+    uint32_t at = header->start, fecs = 0, joinable_time = UINT32_MAX;
 
     for (uint32_t index = 0; index < header->blocks; index++) {
         tpcd_block_extent block = {0, 0, 0, 0, TPCD_BLOCK_DENSE_12};
@@ -126,7 +140,7 @@ TPCD_INLINE tpcd_fault tpcd_check_blocks(const tpcd_page_check *check, const tpc
         uint32_t time = tpcd_time_bin(orbit, block.crossing);
         if (block.samples > 0 && time - first_time > header->span)
             verdict->remarks |= 1u << TPCD_FAULT_RANGE;
-        tpcd_list_block(check, bytes, time, &block, verdict);
+        tpcd_list_block(check, bytes, time, &block, &joinable_time, verdict);
         fecs |= block.fecs;
         at = block.end;
     }

@@ -73,6 +73,12 @@ TPCD_INLINE uint32_t tpcd_link_sample(const uint8_t *samples, uint32_t index)
     return tpcd_packed_sample(samples + index / 5 * 8, index % 5, 12);
 }
 
+/* The bytes that follow a header of format 3. */
+TPCD_INLINE uint32_t tpcd_link_sample_bytes(const uint8_t *header)
+{
+    return (tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS) >> 12) * (uint32_t)TPCD_LINK_WORD_BYTES;
+}
+
 /* The header of a link in a dense block. */
 typedef struct {
     uint32_t fec;

@@ -1,6 +1,7 @@
-/* Gain maps, label containers and the windows of the noisy-pad test. */
+/* Gain maps, label containers, dips and the windows of the noisy-pad test. */
 #include "clustering/labels.h"
 #include "clustering/noisy_pads.h"
+#include "clustering/rules.h"
 
 #include "support/testing.h"
 
@@ -59,12 +60,29 @@ static void windows_tile_the_frame(void **state)
     }
 }
 
+/* The cpu engine tests for dips without a division, and relies on this. */
+static void the_relative_depth_of_a_dip_is_exact_in_integers(void **state)
+{
+    (void)state;
+    tpcd_cluster_settings settings = {.dip_absolute = 0};
+    uint32_t disagreements = 0;
+    for (settings.dip_relative = 0; settings.dip_relative <= 255; settings.dip_relative++) {
+        for (int32_t charge = 1; charge <= TPCD_MAX_CHARGE; charge++) {
+            int32_t lowest_without_dip = charge - charge * (int32_t)settings.dip_relative / 255;
+            disagreements += tpcd_is_dip(charge, lowest_without_dip, &settings);
+            disagreements += !tpcd_is_dip(charge, lowest_without_dip - 1, &settings);
+        }
+    }
+    assert_int_equal(disagreements, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gain_corrections_are_clamped_and_rounded_as_o2_stores_them),
         cmocka_unit_test(damaged_label_containers_are_refused),
         cmocka_unit_test(windows_tile_the_frame),
+        cmocka_unit_test(the_relative_depth_of_a_dip_is_exact_in_integers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -40,7 +40,7 @@ tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
                                     .rooms = rooms,
                                     .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator)};
 #ifdef __x86_64__
-    if (isa == TPCD_ISA_AVX2)
+    if (isa >= TPCD_ISA_AVX2)
         self->follow_tracks = tpcd_follow_tracks_avx2;
 #else
     (void)isa;

@@ -2,7 +2,9 @@
 
 static tpcd_page_verdict check_page(const tpcd_page_check *check)
 {
-    return tpcd_check_page(check);
+    tpcd_page_check own = *check; /* no store to a block can change a copy */
+    own.joins_links = true;
+    return tpcd_check_page(&own);
 }
 
 const tpcd_cpu_kernels FOR_ISA(kernels) = {

@@ -1,5 +1,5 @@
 /* Peaks to clusters, one peak to a lane. This is clustering/rules.h in vectors, operation for operation. */
-#include "cpu/kernels/steps.h"
+#include "cpu/kernels/windows.h"
 
 #include "clustering/rules.h"
 
@@ -13,23 +13,10 @@ typedef struct {
 } peak_cells;
 
 /* Turns one line of the waiting windows into a vector for each cell and each cell's claims. */
-TPCD_INLINE void transpose_line(const int16_t *windows, words values[SPAN], words claims[SPAN])
+TPCD_INLINE void split_line(const tpcd_window_line *line, words values[SPAN], words claims[SPAN])
 {
-    words rows[8], mixed[8];
-    UNROLLED
-    for (int i = 0; i < 8; i++)
-        rows[i] = load_words(windows + i * LANES);
-    UNROLLED
-    for (int round = 0; round < 3; round++) {
-        UNROLLED
-        for (int i = 0; i < 4; i++) {
-            mixed[2 * i] = interleave_low(rows[i], rows[i + 4]);
-            mixed[2 * i + 1] = interleave_high(rows[i], rows[i + 4]);
-        }
-        UNROLLED
-        for (int i = 0; i < 8; i++)
-            rows[i] = mixed[i];
-    }
+    words rows[8];
+    transpose_windows(line, rows);
     UNROLLED
     for (int pad = 0; pad < SPAN; pad++) {
         unsigned_words pair = (unsigned_words)rows[SPAN + pad / 2];
@@ -54,7 +41,7 @@ static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_
     for (int i = 0; i < SPAN; i++) {
         int time = order[i];
         words values[SPAN], claims[SPAN];
-        transpose_line(waiting->windows[time], values, claims);
+        split_line(&waiting->windows[time], values, claims);
         UNROLLED
         for (int j = 0; j < SPAN; j++) {
             int pad = order[j];
@@ -78,9 +65,15 @@ static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_
                    ((split_in_time >= (int16_t)settings->min_split) & TPCD_SPLIT_IN_TIME);
 }
 
+TPCD_INLINE words pads_of(const tpcd_waiting_peaks *waiting)
+{
+    static_assert(offsetof(tpcd_pad, pad) == 1, "the upper byte");
+    return (words)((unsigned_words)load_words(waiting->pad) >> 8);
+}
+
 static void apply_edge_rule(const tpcd_waiting_peaks *waiting, tpcd_edge_rule rule, peak_cells *cells)
 {
-    words from_left = load_words(waiting->pad), from_right = load_words(waiting->row_pads) - 1 - from_left;
+    words from_left = pads_of(waiting), from_right = load_words(waiting->row_pads) - 1 - from_left;
     cells->is_left = from_left == 0;
     cells->is_right = from_right == 0;
     if (rule != TPCD_EDGE_OUTERMOST) {
@@ -89,17 +82,6 @@ static void apply_edge_rule(const tpcd_waiting_peaks *waiting, tpcd_edge_rule ru
         cells->is_right |= (from_right == 1) & (cells->shares[MIDDLE][MIDDLE + 1] >= least);
     }
     cells->flags |= (cells->is_left | cells->is_right) & TPCD_AT_EDGE;
-}
-
-/* From here on the numbers need 32 bits, so the even lanes (half 0) and the odd ones (half 1) take turns. */
-TPCD_INLINE ints widen(words vector, int half)
-{
-    return (ints)(half ? (unsigned_ints)vector >> 16 : (unsigned_ints)vector & 0xFFFF);
-}
-
-TPCD_INLINE floats to_floats(ints vector)
-{
-    return __builtin_convertvector(vector, floats);
 }
 
 /* Four shares still fit 16 bits without a sign. */
@@ -126,7 +108,7 @@ TPCD_INLINE distribution describe(const ints sums[SPAN], floats charge)
 TPCD_INLINE unsigned_ints pack(floats value, float scale)
 {
     floats scaled = value * scale;
-    ints whole = __builtin_convertvector(scaled, ints);
+    ints whole = to_ints(scaled);
     return (unsigned_ints)(whole - (scaled - to_floats(whole) >= 0.5f));
 }
 
@@ -149,7 +131,7 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
     }
     total -= total == 0; /* only in a lane without a peak */
     distribution across = describe(by_pad, to_floats(total)), along = describe(by_time, to_floats(total));
-    floats peak_pad = to_floats(widen(load_words(waiting->pad), half)), pad = across.mean + peak_pad;
+    floats peak_pad = to_floats(widen(pads_of(waiting), half)), pad = across.mean + peak_pad;
     floats time = along.mean + to_floats(widen(load_words(waiting->time), half) + pass->tile->start);
     if (settings->edge_rule != TPCD_EDGE_OUTERMOST) {
         ints leans_inward = ((widen(cells->is_left, half) != 0) & (pad > peak_pad)) |
@@ -172,6 +154,15 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
             (is_one_pad & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)) & 8)};
 }
 
+/* A cluster that is cut is written too, and then overwritten. */
+TPCD_INLINE void append_cluster(tpcd_clusters *row, const packed_clusters *half, uint32_t lane)
+{
+    uint32_t record[3] = {half->time_and_flags[lane], half->pad_and_widths[lane], half->charges[lane]};
+    size_t count = row->count;
+    memcpy(&row->at[count], record, sizeof record);
+    row->count = count + !half->cuts[lane];
+}
+
 void flush_peaks(const tile_pass *pass)
 {
     tpcd_workspace *workspace = pass->workspace;
@@ -181,45 +172,64 @@ void flush_peaks(const tile_pass *pass)
     apply_edge_rule(waiting, pass->tile->settings->edge_rule, &cells);
     packed_clusters halves[2] = {pack_half(pass, &cells, 0), pack_half(pass, &cells, 1)};
 
-    for (uint32_t peak = 0; peak < waiting->count; peak++) {
-        const packed_clusters *half = &halves[peak % 2];
-        tpcd_clusters *row = &workspace->rows[waiting->row[peak]];
-        if (!TPCD_RESERVE(row, 1)) {
-            workspace->out_of_memory = true;
-            break;
-        }
-        uint32_t record[3] = {half->time_and_flags[peak / 2], half->pad_and_widths[peak / 2],
-                              half->charges[peak / 2]};
-        memcpy(&row->at[row->count], record, sizeof record);
-        row->count += !half->cuts[peak / 2];
-    }
-    for (uint32_t peak = 0; pass->tile->peaks_by_cuts && peak < waiting->count; peak++)
+    uint32_t first_row = pass->geometry->regions[pass->tile->region].first_row, count = waiting->count;
+    UNROLLED
+    for (uint32_t peak = 0; peak < LANES; peak++)
+        if (peak < count)
+            append_cluster(&workspace->rows[waiting->pad[peak].row - first_row], &halves[peak % 2], peak / 2);
+    for (uint32_t peak = 0; pass->tile->peaks_by_cuts && peak < count; peak++)
         pass->tile->peaks_by_cuts[halves[peak % 2].cuts[peak / 2]]++;
     waiting->count = 0;
 }
 
-void queue_peaks(const tile_pass *pass, int32_t time)
+/* Fills the next lanes, for which there is room. No peak lies before `start`, or a ring or more after it. */
+static void add_waiting(const tile_pass *pass, const tpcd_place *places, size_t count, int32_t start)
 {
     tpcd_workspace *workspace = pass->workspace;
     tpcd_waiting_peaks *waiting = &workspace->waiting;
-    const tpcd_cell_list *peaks = list_at(workspace->peaks, time);
-    uint32_t first_row = pass->geometry->regions[pass->tile->region].first_row;
-    for (uint32_t i = 0, count = peaks->count; i < count; i++) {
-        size_t cell = peaks->cells[i], lane = waiting->count++;
+    const tpcd_pad *cell_pad = pass->layout->cell_pad;
+    const uint8_t *row_pads = pass->geometry->row_pads;
+    int32_t tile_start = pass->tile->start;
+    for (size_t lane = waiting->count, end = lane + count; lane < end; lane++) {
+        tpcd_place place = *places++;
         UNROLLED
         for (int line = 0; line < SPAN; line++) {
-            eight_words values = load_eight(line_at(workspace, time + line - MIDDLE) + cell - MIDDLE);
-            eight_words claims =
-                load_eight(claims_at(workspace, time + line - MIDDLE) + cell - MIDDLE - 2 * SPAN);
-            store_eight(waiting->windows[line] + lane % 8 * LANES + lane / 8 * 8,
-                        SHUFFLE(values, claims, 0, 1, 2, 3, 4, 13, 14, 15));
+            tpcd_place middle = lines_after(place, line - MIDDLE);
+            eight_words values = load_eight(cell_at(workspace, middle) - MIDDLE);
+            eight_words claims = load_eight(workspace->claims + middle - MIDDLE - 2 * SPAN);
+            put_window(&waiting->windows[line], lane, SHUFFLE(values, claims, 0, 1, 2, 3, 4, 13, 14, 15));
         }
-        tpcd_pad pad = pass->layout->cell_pad[cell];
-        waiting->time[lane] = (int16_t)(time - pass->tile->start);
-        waiting->pad[lane] = pad.pad;
-        waiting->row_pads[lane] = pass->geometry->row_pads[pad.row];
-        waiting->row[lane] = (uint8_t)(pad.row - first_row);
-        if (lane + 1 == LANES)
+        tpcd_pad pad = cell_pad[cell_of(place)];
+        waiting->time[lane] = (uint16_t)(time_of(place, start) - tile_start);
+        waiting->pad[lane] = pad;
+        waiting->row_pads[lane] = row_pads[pad.row];
+    }
+    waiting->count += (uint32_t)count;
+}
+
+static bool make_room(tpcd_workspace *workspace, size_t clusters)
+{
+    for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
+        if (!TPCD_RESERVE(&workspace->rows[row], clusters))
+            return false;
+    return true;
+}
+
+void queue_peaks(const tile_pass *pass, int32_t start, int32_t end)
+{
+    tpcd_workspace *workspace = pass->workspace;
+    tpcd_waiting_peaks *waiting = &workspace->waiting;
+    uint32_t count = count_before(&workspace->peaks, end);
+    if (!make_room(workspace, waiting->count + count)) {
+        workspace->out_of_memory = true;
+        return;
+    }
+    for (uint32_t next = 0; next < count;) {
+        uint32_t more = TPCD_MIN(count - next, LANES - waiting->count);
+        add_waiting(pass, workspace->peaks.at + next, more, start);
+        next += more;
+        if (waiting->count == LANES)
             flush_peaks(pass);
     }
+    drop_first(&workspace->peaks, count);
 }

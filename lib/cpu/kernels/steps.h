@@ -4,10 +4,6 @@
 #include "cpu/kernels.h"
 #include "cpu/kernels/vector.h"
 
-#define JOIN_NAME(name, isa) tpcd_##name##_##isa
-#define EXPAND_NAME(name, isa) JOIN_NAME(name, isa)
-#define FOR_ISA(name) EXPAND_NAME(name, TPCD_KERNEL_ISA)
-
 /* A pass over a tile's lines, in order of time. */
 typedef struct {
     tpcd_workspace *workspace;
@@ -18,38 +14,68 @@ typedef struct {
     const tpcd_block *next_block[2], *end_block[2]; /* by endpoint */
 } tile_pass;
 
+/* A cell holds twice its charge, or 0 without a sample. The lowest bit is set in a sample without charge, and
+ * in a candidate once it has been found. So no cell of some charge is above tpcd_cell_value of that. */
+enum { CANDIDATE_MARK = 1 };
+
+TPCD_INLINE words cells_of_doubled(words doubled_charges)
+{
+    return larger(doubled_charges, all_lanes(1));
+}
+
+TPCD_INLINE tpcd_place place_of_line(int32_t time)
+{
+    return (tpcd_place)((uint32_t)time * TPCD_LINE_STRIDE);
+}
+
+TPCD_INLINE tpcd_place lines_after(tpcd_place place, int32_t lines)
+{
+    return (tpcd_place)(place + place_of_line(lines));
+}
+
+/* The place lies in the line `start`, or less than a ring after it. */
+TPCD_INLINE int32_t time_of(tpcd_place place, int32_t start)
+{
+    return start + lines_after(place, -start) / TPCD_LINE_STRIDE;
+}
+
+TPCD_INLINE size_t cell_of(tpcd_place place)
+{
+    return place % TPCD_LINE_STRIDE;
+}
+
+TPCD_INLINE int16_t *cell_at(tpcd_workspace *workspace, tpcd_place place)
+{
+    return workspace->cells + TPCD_STRETCH_CELLS + place;
+}
+
 TPCD_INLINE int16_t *line_at(tpcd_workspace *workspace, int32_t time)
 {
-    return workspace->lines[(uint32_t)time % TPCD_RING_LINES];
+    return cell_at(workspace, place_of_line(time));
 }
 
-TPCD_INLINE uint64_t *touched_at(tpcd_workspace *workspace, int32_t time)
+/* How many places lie before a line. None is more than a band from it. */
+TPCD_INLINE uint32_t count_before(const tpcd_place_list *places, int32_t time)
 {
-    static_assert(TPCD_LINE_CELLS <= 64 * TPCD_STRETCH_CELLS, "a line's stretches fit one word");
-    return &workspace->touched[(uint32_t)time % TPCD_RING_LINES];
+    static_assert(2 * TPCD_BAND_LINES <= TPCD_RING_LINES, "the sign of a difference tells the order");
+    uint32_t count = places->count;
+    while (count > 0 && (int16_t)(places->at[count - 1] - place_of_line(time)) >= 0)
+        count--;
+    return count;
 }
 
-/* The first cell of the lowest stretch. */
-TPCD_INLINE size_t lowest_stretch(uint64_t stretches)
+TPCD_INLINE void drop_first(tpcd_place_list *places, uint32_t count)
 {
-    return TPCD_STRETCH_CELLS * (size_t)__builtin_ctzll(stretches);
+    places->count -= count;
+    memmove(places->at, places->at + count, places->count * sizeof places->at[0]);
 }
 
-TPCD_INLINE uint8_t *claims_at(tpcd_workspace *workspace, int32_t time)
-{
-    return workspace->claims[(uint32_t)time % TPCD_RING_LINES];
-}
-
-TPCD_INLINE tpcd_cell_list *list_at(tpcd_cell_list lists[TPCD_CANDIDATE_LINES], int32_t time)
-{
-    return &lists[(uint32_t)time % TPCD_CANDIDATE_LINES];
-}
-
-/* decode.c. A pass decodes every line from `start`, which may be negative, to before `end`. */
+/* decode.c. A pass decodes every line from `start`, which may be negative, to before `end`: in order, and a
+ * band at most at a time. */
 #define begin_pass FOR_ISA(begin_pass)
-#define decode_line FOR_ISA(decode_line)
+#define decode_lines FOR_ISA(decode_lines)
 tile_pass begin_pass(tpcd_workspace *workspace, const tpcd_tile *tile, int32_t start, int32_t end);
-void decode_line(tile_pass *pass, int32_t time);
+void decode_lines(tile_pass *pass, int32_t start, int32_t end);
 
 /* activity.c */
 #define measure_tile FOR_ISA(measure_tile)
@@ -59,12 +85,23 @@ void measure_tile(tpcd_workspace *workspace, const tpcd_tile *tile);
 #define survey_tile FOR_ISA(survey_tile)
 void survey_tile(tpcd_workspace *workspace, const tpcd_tile *tile, tpcd_survey *survey);
 
-/* peaks.c */
+/* tile.c */
 #define cluster_tile FOR_ISA(cluster_tile)
 void cluster_tile(tpcd_workspace *workspace, const tpcd_tile *tile);
 
-/* moments.c. A line's peaks are queued once all claims on their cells are in. */
+/* The steps that it takes, each for the lines from `start` to before `end`: a band at most. */
+
+/* candidates.c. Lists and marks them. It needs one more line on each side. */
+#define find_candidates FOR_ISA(find_candidates)
+void find_candidates(const tile_pass *pass, int32_t start, int32_t end);
+
+/* peaks.c. Lists them, and adds their claims. It needs the candidates of three more lines on each side. */
+#define find_peaks FOR_ISA(find_peaks)
+void find_peaks(const tile_pass *pass, int32_t start, int32_t end);
+
+/* moments.c. Makes clusters, but for a last few that wait for the flush. It needs the peaks of four more
+ * lines on each side. */
 #define queue_peaks FOR_ISA(queue_peaks)
 #define flush_peaks FOR_ISA(flush_peaks)
-void queue_peaks(const tile_pass *pass, int32_t time);
+void queue_peaks(const tile_pass *pass, int32_t start, int32_t end);
 void flush_peaks(const tile_pass *pass);

@@ -1,14 +1,14 @@
 /* A tile's part of the survey: a pass of its own, so that the cluster finder pays nothing for it. */
-#include "cpu/kernels/steps.h"
+#include "cpu/kernels/stretches.h"
 
 #include "clustering/rules.h"
 
-enum { STRIDE = TPCD_RING_LINES - 2 }; /* lines taken at once; the ring also holds one before and one after */
+enum { STRIDE = TPCD_BAND_LINES - 2 }; /* lines taken at once; one before and one after make it a band */
 
 /* What a vector of cells has held so far. */
 typedef struct {
     words samples, maxima, maxima_above_cutoff;
-    /* Sums of the cells' values. The first adds each two lanes as one number, and wraps. */
+    /* Sums of the cells' charges. The first adds each two lanes as one number, and wraps. */
     unsigned_ints pair_sums, odd_sums;
 } cell_counts;
 
@@ -39,8 +39,8 @@ TPCD_INLINE void count_cells(const int16_t *const lines[], int32_t count, size_t
         counts.maxima -= maximum > (int16_t)tpcd_cell_value(0);
         counts.maxima_above_cutoff -= maximum > cutoff;
         counts.samples -= has_sample;
-        counts.pair_sums += (unsigned_ints)value;
-        counts.odd_sums += (unsigned_ints)value >> 16;
+        counts.pair_sums += (unsigned_ints)(value >> 1);
+        counts.odd_sums += (unsigned_ints)value >> 17;
         line_samples[i] -= has_sample;
         before = now;
         now = after;
@@ -62,7 +62,7 @@ static void count_stride(const tile_pass *pass, int32_t start, int32_t count, ce
     }
     int16_t cutoff = (int16_t)tpcd_cell_value(TPCD_CHARGE_SCALE * pass->tile->settings->qmax_cutoff);
     words line_samples[STRIDE] = {0};
-    for (size_t cell = TPCD_LINE_MARGIN; cell < pass->layout->end; cell += LANES)
+    for (size_t cell = 0; cell < pass->layout->end; cell += LANES)
         if (touched >> cell / TPCD_STRETCH_CELLS & 1)
             count_cells(lines, count, cell, cutoff, &counts[cell / LANES], line_samples);
 
@@ -83,9 +83,9 @@ static void add_pads(const tile_pass *pass, const cell_counts counts[], uint64_t
         if (samples == 0)
             continue;
         uint32_t pad = pass->layout->cell_pad_number[cell], odd = vector->odd_sums[lane / 2];
-        uint32_t values = lane % 2 ? odd : vector->pair_sums[lane / 2] - (odd << 16);
+        uint32_t charge = lane % 2 ? odd : vector->pair_sums[lane / 2] - (odd << 16);
         ADD_SHARED(&survey->pad_samples[pad], samples);
-        ADD_SHARED(&survey->pad_charge[pad], (values - samples) / 2);
+        ADD_SHARED(&survey->pad_charge[pad], charge);
         if (pass->tile->noisy_from[pad] <= pass->tile->window) {
             maxima[TPCD_CUT_NOISY_PAD] += (uint64_t)vector->maxima[lane];
         } else {
@@ -102,8 +102,8 @@ void survey_tile(tpcd_workspace *workspace, const tpcd_tile *tile, tpcd_survey *
     tile_pass pass = begin_pass(workspace, tile, next_line, tile->end + 1);
     for (int32_t start = tile->start; start < tile->end; start += STRIDE) {
         int32_t count = TPCD_MIN(STRIDE, tile->end - start);
-        while (next_line <= start + count)
-            decode_line(&pass, next_line++);
+        decode_lines(&pass, next_line, start + count + 1);
+        next_line = start + count + 1;
         count_stride(&pass, start, count, counts, survey);
     }
 

@@ -5,13 +5,20 @@
 #include "cpu/tables.h"
 #include "pages/zs_layout.h"
 
-#ifdef TPCD_KERNEL_AVX2
+#if defined TPCD_KERNEL_AVX512
+#define VECTOR_BYTES 64
+#elif defined TPCD_KERNEL_AVX2
 #define VECTOR_BYTES 32
 #else
 #define VECTOR_BYTES 16
 #endif
 
-enum { LANES = VECTOR_BYTES / 2 };
+/* The name of a function that is compiled once for each instruction set. */
+#define JOIN_NAME(name, isa) tpcd_##name##_##isa
+#define EXPAND_NAME(name, isa) JOIN_NAME(name, isa)
+#define FOR_ISA(name) EXPAND_NAME(name, TPCD_KERNEL_ISA)
+
+enum { LANES = VECTOR_BYTES / 2, STRETCH_VECTORS = 32 / LANES };
 
 typedef int16_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t unsigned_words __attribute__((vector_size(VECTOR_BYTES)));
@@ -35,14 +42,14 @@ TPCD_INLINE void store_words(void *to, words vector)
     memcpy(to, &vector, sizeof vector);
 }
 
-/* Clears a few kilobytes, a multiple of four vectors. For that size memset spends too long on starting. */
+/* Clears a few kilobytes, a multiple of two vectors. For that size memset spends too long on starting. */
 TPCD_INLINE void clear_vectors(void *start, size_t size)
 {
     words zero = {0};
     __asm__("" : "+m"(zero)); /* or the compiler turns the loop into memset */
-    for (uint8_t *at = start; at < (uint8_t *)start + size; at += 4 * VECTOR_BYTES) {
+    for (uint8_t *at = start; at < (uint8_t *)start + size; at += 2 * VECTOR_BYTES) {
         UNROLLED
-        for (size_t i = 0; i < 4; i++)
+        for (size_t i = 0; i < 2; i++)
             store_words(at + i * VECTOR_BYTES, zero);
     }
 }
@@ -65,15 +72,55 @@ TPCD_INLINE void store_eight(void *to, eight_words vector)
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (__typeof__(a)){__VA_ARGS__})
 #endif
 
+/* 0, 1, 2 ... */
+TPCD_INLINE words lane_numbers(void)
+{
+    static const int16_t numbers[] = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15,
+                                      16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31};
+    return load_words(numbers);
+}
+
+TPCD_INLINE words all_lanes(int16_t value)
+{
+    return (words){0} + value;
+}
+
+/* Numbers that need 32 bits are worked on in halves: the even lanes (half 0), and the odd ones (half 1). */
+TPCD_INLINE ints widen(words vector, int half)
+{
+    return (ints)(half ? (unsigned_ints)vector >> 16 : (unsigned_ints)vector & 0xFFFF);
+}
+
+/* Both are below 2^16. */
+TPCD_INLINE words join_halves(ints even, ints odd)
+{
+    return (words)((unsigned_ints)even | (unsigned_ints)odd << 16);
+}
+
+TPCD_INLINE floats to_floats(ints vector)
+{
+    return __builtin_convertvector(vector, floats);
+}
+
+TPCD_INLINE ints to_ints(floats vector)
+{
+    return __builtin_convertvector(vector, ints);
+}
+
 /* Each header defines:
  *   larger(a, b)                  the larger of each lane
- *   lane_bits(mask)               bit 2 i is set if lane i of a comparison holds; the odd bits are clear
+ *   bits_where_above(a, b)        a bit for each of the 32 lanes of STRETCH_VECTORS vectors
+ *   left_neighbours(previous, vector), right_neighbours(vector, next)   the lanes, moved by one
  *   divide_small(charge, n)       charge / max(n, 1), for charges below 2^14 and n up to 8
  *   square_root(x)
  *   interleave_low(a, b), _high   a0 b0 a1 b1 ... from the lower or upper four of every eight lanes
- *   pick_words(to, from, mask, tables)   the words of eight whose bits are set; may write all eight places
- *   unpack_eight(bytes, bits)     eight packed samples; may read 16 bytes */
-#ifdef TPCD_KERNEL_AVX2
+ *
+ * AVX-512 can also pack and permute whole vectors. The others have instead:
+ *   pick_words(from, mask, tables)   the words of eight whose bits are set, at the front
+ *   unpack_eight(packed, bits)       the first eight samples in 16 bytes */
+#if defined TPCD_KERNEL_AVX512
+#include "cpu/kernels/vector_avx512.h"
+#elif defined TPCD_KERNEL_AVX2
 #include "cpu/kernels/vector_avx2.h"
 #else
 #include "cpu/kernels/vector_portable.h"

@@ -10,9 +10,22 @@ TPCD_INLINE words larger(words a, words b)
     return (words)_mm256_max_epi16((__m256i)a, (__m256i)b);
 }
 
-TPCD_INLINE uint32_t lane_bits(words mask)
+TPCD_INLINE uint32_t bits_where_above(const words a[STRETCH_VECTORS], const words b[STRETCH_VECTORS])
 {
-    return (uint32_t)_mm256_movemask_epi8((__m256i)mask) & 0x55555555;
+    __m256i bytes = _mm256_packs_epi16((__m256i)(a[0] > b[0]), (__m256i)(a[1] > b[1]));
+    return (uint32_t)_mm256_movemask_epi8(_mm256_permute4x64_epi64(bytes, _MM_SHUFFLE(3, 1, 2, 0)));
+}
+
+TPCD_INLINE words left_neighbours(words previous, words vector)
+{
+    __m256i middle = _mm256_permute2x128_si256((__m256i)previous, (__m256i)vector, 0x21);
+    return (words)_mm256_alignr_epi8((__m256i)vector, middle, 14);
+}
+
+TPCD_INLINE words right_neighbours(words vector, words next)
+{
+    __m256i middle = _mm256_permute2x128_si256((__m256i)vector, (__m256i)next, 0x21);
+    return (words)_mm256_alignr_epi8(middle, (__m256i)vector, 2);
 }
 
 TPCD_INLINE words divide_small(words charge, words n)
@@ -43,13 +56,13 @@ TPCD_INLINE words interleave_high(words a, words b)
     return (words)_mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
 }
 
-TPCD_INLINE void pick_words(uint16_t *to, const uint16_t *from, uint32_t mask, const tpcd_mask_tables *tables)
+TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)
 {
-    store_eight(to, (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from),
-                                                  (__m128i)load_eight(tables->set_words[mask])));
+    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from),
+                                         (__m128i)load_eight(tables->set_words[mask]));
 }
 
-TPCD_INLINE eight_words unpack_eight(const uint8_t *bytes, uint32_t bits)
+TPCD_INLINE eight_words unpack_eight(eight_words packed, uint32_t bits)
 {
     /* Each lane takes the two bytes that hold its sample, and a multiplication moves that to the lane's top.
      */
@@ -57,6 +70,6 @@ TPCD_INLINE eight_words unpack_eight(const uint8_t *bytes, uint32_t bits)
                                : _mm_setr_epi8(0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 8, 9);
     __m128i factors =
         bits == 12 ? _mm_setr_epi16(16, 1, 16, 1, 16, 1, 16, 1) : _mm_setr_epi16(64, 16, 4, 1, 64, 16, 4, 1);
-    __m128i at_top = _mm_mullo_epi16(_mm_shuffle_epi8((__m128i)load_eight(bytes), pairs), factors);
+    __m128i at_top = _mm_mullo_epi16(_mm_shuffle_epi8((__m128i)packed, pairs), factors);
     return (eight_words)_mm_srli_epi16(at_top, (int)(16 - bits));
 }

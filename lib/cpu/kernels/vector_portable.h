@@ -16,15 +16,37 @@ TPCD_INLINE words larger(words a, words b)
 TPCD_INLINE uint32_t lane_bits(words mask)
 {
     uint64_t halves[2];
-    store_words(halves, mask & (words){1, 1 << 2, 1 << 4, 1 << 6, 1 << 8, 1 << 10, 1 << 12, 1 << 14});
+    store_words(halves, mask & (words){1, 2, 4, 8, 16, 32, 64, 128});
     return (uint32_t)((halves[0] | halves[1]) * 0x0001000100010001u >> 48); /* the sum of the four words */
+}
+
+TPCD_INLINE uint32_t bits_where_above(const words a[STRETCH_VECTORS], const words b[STRETCH_VECTORS])
+{
+    uint32_t bits = 0;
+    UNROLLED
+    for (int i = 0; i < STRETCH_VECTORS; i++)
+        bits |= lane_bits(a[i] > b[i]) << i * LANES;
+    return bits;
+}
+
+TPCD_INLINE words left_neighbours(words previous, words vector)
+{
+    const words zero = {0}; /* SSE2 can shift in nothing else */
+    return SHUFFLE(previous, zero, 7, 8, 9, 10, 11, 12, 13, 14) |
+           SHUFFLE(zero, vector, 7, 8, 9, 10, 11, 12, 13, 14);
+}
+
+TPCD_INLINE words right_neighbours(words vector, words next)
+{
+    const words zero = {0};
+    return SHUFFLE(vector, zero, 1, 2, 3, 4, 5, 6, 7, 8) | SHUFFLE(zero, next, 1, 2, 3, 4, 5, 6, 7, 8);
 }
 
 TPCD_INLINE words divide_small(words charge, words n)
 {
     words quotient = charge ^ ((charge ^ charge >> 1) & (n == 2));
     for (uint32_t rare = lane_bits(n > 2); rare; rare &= rare - 1) {
-        uint32_t lane = tpcd_lowest_bit(rare) / 2;
+        uint32_t lane = tpcd_lowest_bit(rare);
         quotient[lane] = (int16_t)(charge[lane] / n[lane]);
     }
     return quotient;
@@ -45,18 +67,20 @@ TPCD_INLINE words interleave_high(words a, words b)
     return SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
 }
 
-TPCD_INLINE void pick_words(uint16_t *to, const uint16_t *from, uint32_t mask, const tpcd_mask_tables *tables)
+TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)
 {
+    eight_words picked = {0};
     UNROLLED
     for (int i = 0; i < 8; i++)
-        memcpy(&to[i], (const uint8_t *)from + tables->set_words[mask][2 * i], sizeof to[i]);
+        picked[i] = (int16_t)tpcd_load16((const uint8_t *)from + tables->set_words[mask][2 * i]);
+    return picked;
 }
 
-TPCD_INLINE eight_words unpack_eight(const uint8_t *bytes, uint32_t bits)
+TPCD_INLINE eight_words unpack_eight(eight_words packed, uint32_t bits)
 {
     eight_words samples = {0};
     UNROLLED
     for (uint32_t i = 0; i < 8; i++)
-        samples[i] = (int16_t)tpcd_packed_sample(bytes, i, bits);
+        samples[i] = (int16_t)tpcd_packed_sample((const uint8_t *)&packed, i, bits);
     return samples;
 }

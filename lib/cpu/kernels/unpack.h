@@ -1,0 +1,72 @@
+/* A block's packed samples to the values of cells. The functions write up to a vector beyond the last. */
+#pragma once
+
+#include "cpu/kernels/steps.h"
+
+/* A stored value shifted left by this is twice its charge. */
+TPCD_INLINE int doubling_shift(tpcd_block_kind kind)
+{
+    return (int)tpcd_block_charge_shift(kind) + 1;
+}
+
+#ifdef TPCD_KERNEL_AVX512
+
+/* Each lane takes the two bytes that hold its sample. Nothing is read past `size`. */
+TPCD_INLINE words unpack_lanes(const uint8_t *packed, uint32_t size, words first_bits, tpcd_block_kind kind)
+{
+    __m512i bytes = _mm512_maskz_loadu_epi8(_bzhi_u64(UINT64_MAX, TPCD_MIN(size, VECTOR_BYTES)), packed);
+    words pairs = (words)_mm512_permutexvar_epi8((__m512i)(first_bits / 8 * 0x0101 + 0x0100), bytes);
+    words stored = pairs >> first_bits % 8 & (int16_t)((1 << tpcd_block_sample_bits(kind)) - 1);
+    return cells_of_doubled(stored << doubling_shift(kind));
+}
+
+TPCD_INLINE void unpack_samples(const uint8_t *packed, uint32_t count, uint32_t spare_bytes,
+                                tpcd_block_kind kind, int16_t *values)
+{
+    (void)spare_bytes;
+    uint32_t bits = tpcd_block_sample_bits(kind), size = tpcd_packed_bytes(count, bits);
+    for (uint32_t at = 0; at < size; at += LANES * bits / 8, values += LANES)
+        store_words(values, unpack_lanes(packed + at, size - at, lane_numbers() * (int16_t)bits, kind));
+}
+
+TPCD_INLINE void unpack_link_samples(const uint8_t *packed, uint32_t size, int16_t *values)
+{
+    enum { WORDS_AT_ONCE = LANES / TPCD_LINK_WORD_SAMPLES };
+    words first_bits = lane_numbers() / 5 * 64 + lane_numbers() % 5 * 12;
+    for (uint32_t at = 0; at < size; at += WORDS_AT_ONCE * TPCD_LINK_WORD_BYTES) {
+        store_words(values, unpack_lanes(packed + at, size - at, first_bits, TPCD_BLOCK_LINK));
+        values += WORDS_AT_ONCE * TPCD_LINK_WORD_SAMPLES;
+    }
+}
+
+#else
+
+TPCD_INLINE void store_unpacked(int16_t *values, eight_words packed, tpcd_block_kind kind)
+{
+    eight_words doubled = unpack_eight(packed, tpcd_block_sample_bits(kind)) << doubling_shift(kind);
+    store_eight(values, doubled - (doubled == 0));
+}
+
+/* `spare_bytes` may be read after the samples. Where a load would go further, they are read one by one. */
+TPCD_INLINE void unpack_samples(const uint8_t *packed, uint32_t count, uint32_t spare_bytes,
+                                tpcd_block_kind kind, int16_t *values)
+{
+    uint32_t bits = tpcd_block_sample_bits(kind), size = tpcd_packed_bytes(count, bits), next = 0;
+    for (uint32_t at = 0; next < count && at + sizeof(eight_words) <= size + spare_bytes;
+         at += bits, next += 8)
+        store_unpacked(values + next, load_eight(packed + at), kind);
+    for (; next < count; next++)
+        values[next] = (int16_t)TPCD_MAX(tpcd_packed_sample(packed, next, bits) << doubling_shift(kind), 1);
+}
+
+/* Every eight bytes hold five samples. */
+TPCD_INLINE void unpack_link_samples(const uint8_t *packed, uint32_t size, int16_t *values)
+{
+    typedef uint64_t two_halves __attribute__((vector_size(16)));
+    for (uint32_t at = 0; at < size; at += TPCD_LINK_WORD_BYTES, values += TPCD_LINK_WORD_SAMPLES) {
+        store_unpacked(values, (eight_words)(two_halves){tpcd_load64(packed + at)}, TPCD_BLOCK_LINK);
+        store_unpacked(values + 5, (eight_words)(two_halves){tpcd_load64(packed + at + 8)}, TPCD_BLOCK_LINK);
+    }
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* Candidates and peaks are worked on one to a lane. The cells around each are copied out of the ring, eight
+ * words for each time bin, and then turned so that a vector holds the same cell of all of them. */
+#pragma once
+
+#include "cpu/kernels/steps.h"
+
+TPCD_INLINE void put_window(tpcd_window_line *line, size_t lane, eight_words cells)
+{
+    store_eight(line->words + lane % 8 * LANES + lane / 8 * 8, cells);
+}
+
+TPCD_INLINE void transpose_windows(const tpcd_window_line *line, words columns[8])
+{
+    words mixed[8];
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        columns[i] = load_words(line->words + i * LANES);
+    UNROLLED
+    for (int round = 0; round < 3; round++) {
+        UNROLLED
+        for (int i = 0; i < 4; i++) {
+            mixed[2 * i] = interleave_low(columns[i], columns[i + 4]);
+            mixed[2 * i + 1] = interleave_high(columns[i], columns[i + 4]);
+        }
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            columns[i] = mixed[i];
+    }
+}
