@@ -44,9 +44,9 @@ static void print_fields(const comparison *self, const char *label)
         const spread *steps = &changes->steps[i];
         text line = {0};
         if (steps->count && steps->least == steps->most)
-            text_add(&line, ": B - A is %+.4g %s", steps->least, value_units[i]);
+            text_add(&line, ": B - A is %+.5g %s", steps->least, value_units[i]);
         else if (steps->count)
-            text_add(&line, ": B - A is %+.4g to %+.4g %s, mean %+.3g", steps->least, steps->most,
+            text_add(&line, ": B - A is %+.5g to %+.5g %s, mean %+.4g", steps->least, steps->most,
                      value_units[i], spread_mean(steps));
         if (changes->ratios[i].count)
             text_add(&line, "; B / A is %.3f +- %.3f", spread_mean(&changes->ratios[i]),

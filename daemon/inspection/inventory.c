@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+#define SHORT_SHARE 0.6 /* as in a report */
+
 static uint32_t pads_of_region(uint32_t number)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
@@ -133,6 +135,23 @@ sector_totals inventory_sector(const inventory *self, uint32_t sector)
     }
     totals.is_empty = self->sectors[sector].cells == 0 && self->sectors[sector].clusters == 0;
     return totals;
+}
+
+uint32_t inventory_short_span(const inventory *self)
+{
+    const spread *times =
+        self->pages.times.count ? &self->pages.times : &self->digits.values.values[VALUE_TIME];
+    double span = times->most - times->least + 1;
+    return times->count && span <= SHORT_SHARE * tpcd_frame_bins(self->frames.at[0].identity.orbits)
+               ? (uint32_t)span
+               : 0;
+}
+
+double inventory_occupancy(const inventory *self, uint64_t samples, uint64_t cells)
+{
+    uint32_t span = inventory_short_span(self);
+    double share = span ? (double)span / tpcd_frame_bins(self->frames.at[0].identity.orbits) : 1;
+    return cells ? (double)samples / (share * (double)cells) : 0;
 }
 
 uint64_t inventory_frames_missed(const inventory *self, uint32_t stream)

@@ -70,6 +70,13 @@ typedef struct {
 
 sector_totals inventory_sector(const inventory *self, uint32_t sector);
 
+/* The time bins that the samples span, if those are so small a part of a frame that its length may be only
+ * assumed. Otherwise 0. */
+uint32_t inventory_short_span(const inventory *self);
+
+/* As a fraction, and over the short span if there is one. */
+double inventory_occupancy(const inventory *self, uint64_t samples, uint64_t cells);
+
 /* The number of frames in which an endpoint was expected, and sent no page. */
 uint64_t inventory_frames_missed(const inventory *self, uint32_t stream);
 

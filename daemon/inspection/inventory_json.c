@@ -57,7 +57,7 @@ static json_t *sectors_to_json(const inventory *self)
         set_count(entry, "digits", totals.samples);
         if (sector->cells)
             json_object_set_new(entry, "occupancy",
-                                json_real((double)totals.samples / (double)sector->cells));
+                                json_real(inventory_occupancy(self, totals.samples, sector->cells)));
         set_count(entry, "clusters", sector->clusters);
         set_count(entry, "noisy_pads", sector->noisy_pads);
         set_count(entry, "faults", totals.faults);

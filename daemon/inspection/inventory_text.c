@@ -15,7 +15,10 @@ static void print_contents(const inventory *self)
         bytes += self->frames.at[i].bytes;
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
         cells += self->sectors[sector].cells;
-    text kinds = {0}, size = {0};
+    text kinds = {0}, size = {0}, span = {0};
+    if (inventory_short_span(self))
+        text_add(&span, " in the %u time bin%s that they span", inventory_short_span(self),
+                 plural(inventory_short_span(self)));
     for (uint32_t rest = self->holds; rest; rest &= rest - 1) {
         text_separate(&kinds, " and ");
         text_add(&kinds, "%s", tpcd_data_words(tpcd_lowest_bit(rest)));
@@ -25,9 +28,9 @@ static void print_contents(const inventory *self)
                   self->frames.count, plural(self->frames.count), size.chars,
                   self->holds ? kinds.chars : "data");
     if (self->holds & TPCD_HOLDS_SAMPLES)
-        listing_print("Digits", "%" PRIu64 ", an occupancy of %.3g %%; they give %" PRIu64 " cluster%s",
-                      tally->samples, percent(tally->samples, cells), tally->clusters,
-                      plural(tally->clusters));
+        listing_print("Digits", "%" PRIu64 ", an occupancy of %.3g %%%s; they give %" PRIu64 " cluster%s",
+                      tally->samples, 100 * inventory_occupancy(self, tally->samples, cells), span.chars,
+                      tally->clusters, plural(tally->clusters));
     else
         listing_print("Clusters", "%" PRIu64, tally->clusters);
 }
@@ -238,7 +241,7 @@ static void print_sectors(const inventory *self)
             {"endpoints", 10, PAGES, (double)totals.endpoints, 0},
             {"pages", 7, PAGES, (double)totals.pages, 0},
             {"digits", 10, SAMPLES, (double)totals.samples, 0},
-            {"occupancy %", 12, SAMPLES, percent(totals.samples, sector->cells), 3},
+            {"occupancy %", 12, SAMPLES, 100 * inventory_occupancy(self, totals.samples, sector->cells), 3},
             {"clusters", 9, ANY, (double)sector->clusters, 0},
             {"noisy pads", 11, SAMPLES, (double)sector->noisy_pads, 0},
             {"faults", 7, SAMPLES, (double)totals.faults, 0},

@@ -2,6 +2,7 @@
 
 #include "frame/frame_index.h"
 #include "inspection/block_samples.h"
+#include "inspection/contested_bins.h"
 #include "inspection/seen_cells.h"
 #include "pages/page_check.h"
 
@@ -14,6 +15,7 @@ const uint32_t endpoint_links[ENDPOINT_LINKS] = {TPCD_FEE_LINK_ROWS, TPCD_FEE_LI
 typedef struct {
     uint32_t count;
     tpcd_digit first;
+    uint32_t first_bin, end_bin; /* of all its blocks */
 } repeats;
 
 typedef struct {
@@ -39,58 +41,101 @@ static bool has_faults(const tpcd_stream_tally *stream)
     return false;
 }
 
-/* A CRU's two endpoints share their pads. */
-static bool has_duplicates(const audit *self, uint32_t cru)
-{
-    const tpcd_stream_tally *streams = &self->tally->streams[2 * cru];
-    return streams[0].faults[TPCD_FAULT_DUPLICATE] || streams[1].faults[TPCD_FAULT_DUPLICATE];
-}
-
-static void find_repeats(const tpcd_page_check *check, uint32_t blocks, uint8_t *cells, repeats *found)
-{
-    tpcd_digit digits[TPCD_MAX_BLOCK_SAMPLES];
-    for (const tpcd_block *block = check->blocks; block < check->blocks + blocks; block++) {
-        block_samples_read(block, tpcd_rdh_stream(check->page) / 2, digits);
-        for (const tpcd_digit *digit = digits; digit < digits + block->samples; digit++)
-            if (seen_cells_repeat(cells, check->geometry, digit) && found->count++ == 0)
-                found->first = *digit;
-    }
-}
-
-/* `cells` is NULL if there are no duplicates to be found. */
-static void check_endpoint(audit *self, const tpcd_batch *batch, uint32_t endpoint, uint8_t *cells)
-{
+/* One worker's room for checking the pages of a sector. */
+typedef struct {
+    audit *audit;
+    const tpcd_batch *batch;
+    uint32_t
+        *bins; /* the contested ones of the CRU at hand. This and the next only if there are duplicates */
+    uint8_t *cells;
     tpcd_block blocks[TPCD_PAGE_BYTES / TPCD_MIN_BLOCK_BYTES];
     uint8_t joined[TPCD_JOINED_BYTES];
-    tpcd_page_check check = {NULL,   NULL, batch->first_orbit, batch->orbits, tpcd_geometry_get(), blocks,
-                             joined, false};
-    for (uint32_t i = batch->endpoint_start[endpoint]; i < batch->endpoint_start[endpoint + 1]; i++) {
-        const tpcd_page *page = &batch->pages[i];
-        size_t number = (size_t)(page - self->index.all_pages);
-        check.page = page->bytes;
-        check.next = page->next == TPCD_NO_NEXT_PAGE ? NULL : batch->pages[page->next].bytes;
-        self->index.all_verdicts[number] = tpcd_check_page(&check);
-        if (cells)
-            find_repeats(&check, self->index.all_verdicts[number].blocks, cells, &self->repeated[number]);
+} checker;
+
+/* Of a page of the batch, among all of the frame. */
+static size_t number_of(const audit *self, const tpcd_batch *batch, uint32_t page)
+{
+    return (size_t)(batch->pages - self->index.all_pages) + page;
+}
+
+/* Returns the number of blocks that it has listed. */
+static uint32_t check_page(checker *self, uint32_t index)
+{
+    const tpcd_batch *batch = self->batch;
+    const tpcd_page *page = &batch->pages[index];
+    const tpcd_page_check check = {.page = page->bytes,
+                                   .next = page->next == TPCD_NO_NEXT_PAGE ? NULL
+                                                                           : batch->pages[page->next].bytes,
+                                   .first_orbit = batch->first_orbit,
+                                   .orbits = batch->orbits,
+                                   .geometry = tpcd_geometry_get(),
+                                   .blocks = self->blocks,
+                                   .joined = self->joined};
+    tpcd_page_verdict *verdict = &self->audit->index.verdicts[batch->sector][index];
+    *verdict = tpcd_check_page(&check);
+    return verdict->blocks;
+}
+
+static void claim_bins(checker *self, uint32_t index)
+{
+    repeats *page = &self->audit->repeated[number_of(self->audit, self->batch, index)];
+    page->first_bin = UINT32_MAX;
+    for (uint32_t i = 0, blocks = check_page(self, index); i < blocks; i++) {
+        contested_bins_add(self->bins, &self->blocks[i]);
+        page->first_bin = TPCD_MIN(page->first_bin, self->blocks[i].time);
+        page->end_bin = TPCD_MAX(page->end_bin, self->blocks[i].time + 1);
     }
+}
+
+static void find_repeats(checker *self, uint32_t index, uint32_t cru)
+{
+    repeats *page = &self->audit->repeated[number_of(self->audit, self->batch, index)];
+    if (!contested_bins_any(self->bins, page->first_bin, page->end_bin))
+        return;
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    tpcd_digit digits[TPCD_MAX_BLOCK_SAMPLES];
+    for (uint32_t i = 0, blocks = check_page(self, index); i < blocks; i++) {
+        block_samples_read(&self->blocks[i], cru, digits);
+        for (const tpcd_digit *digit = digits; digit < digits + self->blocks[i].samples; digit++)
+            if (seen_cells_repeat(self->cells, geometry, digit) && page->count++ == 0)
+                page->first = *digit;
+    }
+}
+
+/* A CRU's two endpoints share their pads. False if memory ran out. */
+static bool check_cru(checker *self, uint32_t cru)
+{
+    const tpcd_stream_tally *streams = &self->audit->tally->streams[2 * cru];
+    const uint32_t *starts = &self->batch->endpoint_start[2 * (cru % TPCD_REGIONS)];
+    if (!streams[0].faults[TPCD_FAULT_DUPLICATE] && !streams[1].faults[TPCD_FAULT_DUPLICATE]) {
+        for (uint32_t endpoint = 0; endpoint < 2; endpoint++)
+            if (has_faults(&streams[endpoint]))
+                for (uint32_t page = starts[endpoint]; page < starts[endpoint + 1]; page++)
+                    check_page(self, page);
+        return true;
+    }
+    free(self->bins);
+    self->bins = calloc(tpcd_valid_bins(self->batch->orbits), sizeof *self->bins);
+    self->cells = self->cells ? self->cells : seen_cells_new(self->batch->orbits);
+    if (!self->bins || !self->cells)
+        return false;
+    for (uint32_t page = starts[0]; page < starts[2]; page++)
+        claim_bins(self, page);
+    for (uint32_t page = starts[0]; page < starts[2]; page++)
+        find_repeats(self, page, cru);
+    return true;
 }
 
 static void check_sector(void *context, uint32_t sector, uint32_t worker)
 {
     (void)worker;
     audit *self = context;
-    uint8_t *cells = NULL;
-    for (uint32_t endpoint = 0, stream = sector * TPCD_ENDPOINTS; endpoint < TPCD_ENDPOINTS;
-         endpoint++, stream++) {
-        bool seeks_duplicates = has_duplicates(self, stream / 2);
-        if (seeks_duplicates && !cells && !(cells = seen_cells_new(self->frame->identity.orbits))) {
+    checker room = {.audit = self, .batch = &self->index.batches[sector]};
+    for (uint32_t region = 0; region < TPCD_REGIONS; region++)
+        if (!check_cru(&room, sector * TPCD_REGIONS + region))
             self->is_out_of_memory = true;
-            return;
-        }
-        if (seeks_duplicates || has_faults(&self->tally->streams[stream]))
-            check_endpoint(self, &self->index.batches[sector], endpoint, seeks_duplicates ? cells : NULL);
-    }
-    free(cells);
+    free(room.bins);
+    free(room.cells);
 }
 
 static located_fault fault_of_page(const audit *self, const uint8_t *page, tpcd_fault fault, uint64_t count)
@@ -141,10 +186,18 @@ static void list_gap(audit *self, const uint8_t *previous, const uint8_t *page)
                        tpcd_load16(page + TPCD_RDH_PAGE_COUNTER), tpcd_rdh_orbit(page));
 }
 
+static void note_times(audit *self, const uint8_t *page, const tpcd_zs_header *header)
+{
+    uint32_t first =
+        tpcd_time_bin(tpcd_rdh_orbit(page) - self->frame->identity.first_orbit, header->crossing);
+    spread_add(&self->counts->times, first);
+    spread_add(&self->counts->times, first + header->span - (header->version <= 2));
+}
+
 static void count_page(audit *self, const uint8_t *page)
 {
     uint32_t stream = tpcd_rdh_stream(page), link = 0;
-    while (endpoint_links[link] != tpcd_rdh_fee_link(page))
+    while (link + 1 < ENDPOINT_LINKS && endpoint_links[link] != tpcd_rdh_fee_link(page))
         link++;
     list_gap(self, self->latest[stream][link], page);
     self->latest[stream][link] = page;
@@ -158,8 +211,8 @@ static void count_page(audit *self, const uint8_t *page)
         tpcd_read_zs_header(page, &header);
     if (has_faults(&self->tally->streams[stream])) {
         const tpcd_batch *batch = &self->index.batches[stream / TPCD_ENDPOINTS];
-        size_t number = (size_t)(batch->pages - self->index.all_pages) +
-                        batch->endpoint_start[stream % TPCD_ENDPOINTS] + self->pages_passed[stream]++;
+        size_t number = number_of(
+            self, batch, batch->endpoint_start[stream % TPCD_ENDPOINTS] + self->pages_passed[stream]++);
         const tpcd_page_verdict *verdict = &self->index.all_verdicts[number];
         count->faults += list_faults(self, page, verdict, &self->repeated[number]);
         if (verdict->rejection != TPCD_NO_FAULT) {
@@ -168,6 +221,8 @@ static void count_page(audit *self, const uint8_t *page)
         }
         header.samples = verdict->samples - self->repeated[number].count;
     }
+    if (header.samples > 0)
+        note_times(self, page, &header);
     count->samples += header.samples;
     count->formats |= 1u << header.version;
     self->counts->of_format[header.version]++;

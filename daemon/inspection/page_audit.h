@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/pool.h"
+#include "comparison/spread.h"
 #include "frame/tally.h"
 #include "inspection/fault_list.h"
 #include "inspection/page_walk.h"
@@ -20,6 +21,7 @@ typedef struct {
     link_count links[TPCD_STREAMS][ENDPOINT_LINKS];
     uint64_t of_format[ZS_FORMATS + 1]; /* decoded pages; the empty ones are under 0 */
     uint64_t skipped[SKIPPED_KINDS];
+    spread times; /* the first and last time bins that pages with samples declare */
 } page_counts;
 
 /* Adds the frame to the counts and its faults to the list, in the order of its pages. Only endpoints that

@@ -244,7 +244,7 @@ bool page_fields_read(page_fields *self)
     page_lines_add_heading(self, "raw data header", "%s", "");
     add_header(self, rdh_fields, 0, self->bytes.size);
     if (self->class == PAGE_UNREADABLE) {
-        self->verdict.rejection = tpcd_rdh_check(self->bytes.bytes, self->bytes.size);
+        self->verdict.rejection = (uint8_t)tpcd_rdh_check(self->bytes.bytes, self->bytes.size);
         blame_rdh(self, self->verdict.rejection);
     } else if (self->class == PAGE_OF_NO_CRU) {
         self->verdict.rejection = TPCD_FAULT_CRU;

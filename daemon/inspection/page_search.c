@@ -50,9 +50,9 @@ bool page_search_run(page_search *self, source *files, page_fields *page, tpcd_e
         return TPCD_FAIL(error, "%s has no pages to show; leave out --%s", path,
                          self->is_by_offset ? "offset" : "page");
     if (self->is_by_offset)
-        return TPCD_FAIL(
-            error, "%s: offset %" PRIu64 " is in no page; take one from the list of faults, or use --page",
-            path, self->wanted);
+        return TPCD_FAIL(error,
+                         "%s: offset %" PRIu64 " is in no page of a frame that can be read; try --page", path,
+                         self->wanted);
     return TPCD_FAIL(error, "%s: there is no page %" PRIu64 "; --page takes 0 to %" PRIu64, path,
                      self->wanted, self->number - 1);
 }

@@ -93,6 +93,11 @@ class Contents(InspectTest):
         self.assertAlmostEqual(report["sectors"][0]["occupancy"], 800 / (14560 * 891), 12)
         self.assertIn("sector 7 row 40 pad 33 (CRU 72 ", self.tpcd("inspect", "in.digits").stdout)
 
+    def test_occupancy_of_a_frame_that_is_taken_for_longer(self):
+        for zs_format in (2, 4):
+            sector = self.inspect(busy_pages(zs_format), frame_orbits=32)["sectors"][0]
+            self.assertAlmostEqual(sector["occupancy"], len(busy_cells()) / (1200 * 120))
+
     def test_triggers(self):
         pages = list(frame(1).pages)
         last = next(i for i, page in enumerate(pages) if size_of(page) > 64 and page[size_of(page) - 4] & 1)
@@ -155,6 +160,15 @@ class Faults(InspectTest):
             text = self.tpcd("inspect", "in.raw", *options).stdout
             self.assertEqual(text.count("CRU 30 endpoint 0 link 22: '"), lines)
             self.assertEqual("more; see --all" in text, not options)
+
+    def test_duplicates_between_formats_and_within_a_block(self):
+        self.assert_accounts(self.inspect(busy_pages(2) + busy_pages(3)), "in.raw")
+        page, *rest = busy_pages(4)
+        first, second = [f for f in fields_of(self.inspect([page], "--page", 0)) if f["name"] == "link"][:2]
+        twice = page[second["offset"]] & ~31 | page[first["offset"]] & 31
+        report = self.inspect([patched(page, second["offset"], "B", twice), *rest])
+        self.assertGreater(report["faults"]["duplicate"], 0)
+        self.assert_accounts(report, "in.raw")
 
     def test_digits(self):
         good = digit(5, 9, 3, 4, 5)
