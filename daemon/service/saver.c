@@ -135,6 +135,7 @@ bool saver_begin(saver *self, const saving_order *order, tpcd_error *error)
     tpcd_pool *writer = self->writer ? self->writer : tpcd_pool_new(1, error);
     if (!writer)
         return false;
+    tpcd_pool_name(writer, "tpcd-saver");
     self->writer = writer;
     self->state = SAVER_TAKING;
     self->number++;
@@ -195,12 +196,6 @@ void saver_finish(saver *self)
     queue(self, &self->closing, close_file, self);
 }
 
-void saver_abandon(saver *self)
-{
-    self->is_abandoned = true;
-    saver_finish(self);
-}
-
 bool saver_tend(saver *self)
 {
     if (self->has_failed || self->is_capped)
@@ -242,6 +237,7 @@ json_t *saver_to_json(const saver *self)
 
 void saver_close(saver *self)
 {
-    saver_abandon(self);
+    self->is_abandoned = true;
+    saver_finish(self);
     tpcd_pool_destroy(&self->writer);
 }

@@ -44,9 +44,6 @@ void saver_offer(saver *self, job *finished);
 /* Takes no more frames, and completes the file. */
 void saver_finish(saver *self);
 
-/* The same, but gives the file up. */
-void saver_abandon(saver *self);
-
 /* To be called in every turn. Returns whether a save has just ended. */
 bool saver_tend(saver *self);
 
