@@ -19,7 +19,7 @@ sys.path.append(str(ROOT / "tests/support"))
 import books  # noqa: E402
 import o2wire  # noqa: E402
 
-__all__ = ["ROOT", "Daemon", "Rig", "books", "command_line", "o2wire", "wait_until"]
+__all__ = ["PATIENCE", "ROOT", "Daemon", "Rig", "Settings", "books", "command_line", "o2wire", "wait_until"]
 
 PATIENCE = 300  # seconds
 PBPB_KHZ = 58  # at which the three innermost CRUs have about a real node's 17 MB
@@ -82,9 +82,11 @@ class Rig(ExitStack):
     def run(self, *words: object, settings: Settings | None = None) -> Any:
         return self.finish(self.start(*words, settings=settings))
 
-    def simulate(self, collisions: str, orbits: int, crus: Container[int], seed: int = 1) -> list[bytes]:
-        """The pages that some CRUs of sector 3 have of a frame at orbit 0."""
-        options: tuple[object, ...] = "--collisions", collisions, "--sectors", 3, "--seed", seed
+    def simulate(
+        self, collisions: str, orbits: int, crus: Container[int], seed: int = 1, sectors: str = "3"
+    ) -> list[bytes]:
+        """The pages that some CRUs of these sectors have of a frame at orbit 0."""
+        options: tuple[object, ...] = "--collisions", collisions, "--sectors", sectors, "--seed", seed
         options += ("--rate", PBPB_KHZ) if collisions == "pbpb" else ()
         self.run("simulate", "-o", "simulated.raw", *options, settings={"frame.orbits": orbits})
         pages = o2wire.cut_pages((self.folder / "simulated.raw").read_bytes())
