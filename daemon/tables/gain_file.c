@@ -9,6 +9,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #define SETTING "clustering.gain_values"
 #define LEAST_GAIN 1e-5f /* O2 leaves a pad with no more than this uncorrected */
@@ -190,9 +191,21 @@ static void read_floats(draft *self, tpcd_span content)
         self->corrections[pad] = correction_of(self, self->corrections[pad]);
 }
 
-/* Bare floats have nothing to be known by, so they are what is left. */
+static bool is_named_floats(const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    return extension && strcasecmp(extension, ".f32") == 0;
+}
+
+/* Bare floats have only their size to be known by, so under another name they are what is left. */
 static bool read_any(draft *self, const char *name, tpcd_span content, tpcd_error *error)
 {
+    tpcd_error size_error;
+    bool may_be_floats = tpcd_gain_map_check_size(content.size, &size_error);
+    if (may_be_floats && is_named_floats(name)) {
+        read_floats(self, content);
+        return true;
+    }
     table_reader table;
     bool read = table_open(&table, content, columns, error);
     if (read) {
@@ -200,8 +213,7 @@ static bool read_any(draft *self, const char *name, tpcd_span content, tpcd_erro
     } else if (table.is_array) {
         read = table.is_plain_array && read_plain_array(self, &table.array, error);
     } else if (tpcd_file_kind_of_name(name) != TPCD_FILE_CSV) {
-        tpcd_error size_error;
-        read = tpcd_gain_map_check_size(content.size, &size_error);
+        read = may_be_floats;
         if (read)
             read_floats(self, content);
         else

@@ -16,8 +16,10 @@ struct tpcd_gain_map {
 static float round_as_stored(float correction)
 {
     const float steps = 65534, largest = TPCD_MAX_CORRECTION;
-    float stored = roundf(fminf(fmaxf(correction, 0), largest) * steps / largest);
-    return largest * stored / steps;
+    float exact = TPCD_MIN(TPCD_MAX(correction, 0), largest) * steps / largest;
+    /* As roundf, whose half a million calls for one map take as long as clustering a small frame. */
+    int32_t whole = (int32_t)exact;
+    return largest * (float)(whole + (exact - (float)whole >= 0.5f)) / steps;
 }
 
 bool tpcd_gain_map_check_size(size_t bytes, tpcd_error *error)
