@@ -35,14 +35,27 @@ static void add_lines(const tile_pass *pass, int32_t start, int32_t end)
     }
 }
 
+static bool are_empty(tpcd_workspace *workspace, int32_t start, int32_t end)
+{
+    uint64_t stretches = 0;
+    for (int32_t time = start; time < end; time++)
+        stretches |= *touched_at(workspace, time);
+    return stretches == 0;
+}
+
 void measure_tile(tpcd_workspace *workspace, const tpcd_tile *tile)
 {
     tile_pass pass = begin_pass(workspace, tile, tile->start, tile->end);
     memset(&workspace->activity, 0, sizeof workspace->activity);
-    for (int32_t start = tile->start; start < tile->end; start += TPCD_BAND_LINES) {
+    /* The first empty band ends every run, and further ones change nothing. */
+    bool was_empty = true;
+    for (int32_t start = tile->start; start < tile->end && (!was_empty || has_blocks_left(&pass));
+         start += TPCD_BAND_LINES) {
         int32_t end = TPCD_MIN(start + TPCD_BAND_LINES, tile->end);
         decode_lines(&pass, start, end);
-        for (int32_t time = start; time < end; time += LINES_AT_ONCE)
+        bool is_empty = are_empty(workspace, start, end);
+        for (int32_t time = start; time < end && !(was_empty && is_empty); time += LINES_AT_ONCE)
             add_lines(&pass, time, TPCD_MIN(time + LINES_AT_ONCE, end));
+        was_empty = is_empty;
     }
 }

@@ -50,7 +50,7 @@ void cluster_tile(tpcd_workspace *workspace, const tpcd_tile *tile)
         workspace->rows[row].count = 0;
     workspace->candidates.count = workspace->peaks.count = workspace->waiting.count = 0;
     workspace->out_of_memory = false;
-    if (pass.next_block[0] == pass.end_block[0] && pass.next_block[1] == pass.end_block[1])
+    if (!has_blocks_left(&pass))
         return;
 
     exclude_noisy_pads(&pass);
