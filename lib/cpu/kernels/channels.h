@@ -15,7 +15,6 @@ typedef struct {
 /* `masks` begins with a bit for each channel of the FEC. Returns the end of the list. */
 TPCD_INLINE tpcd_place *pick_channels(channel_map map, uint32_t fec, __m128i masks, tpcd_place *places)
 {
-    typedef int16_t half_words __attribute__((vector_size(VECTOR_BYTES / 2)));
     const uint16_t *cells = map.channel_cell + fec * TPCD_FEC_CHANNELS;
     uint64_t first_64 = (uint64_t)_mm_cvtsi128_si64(masks);
     uint16_t last_16 = (uint16_t)_mm_extract_epi16(masks, 4);

@@ -27,12 +27,12 @@ typedef struct {
 
 static void apply_gains(const tpcd_workspace *workspace, sample_lists *lists)
 {
-    const float unit = 1.0f / TPCD_CHARGE_SCALE;
     store_words(lists->places + lists->count, (words){0});
-    for (size_t i = 0, count = lists->count; i < count; i += LANES) {
-        words charges = load_words(lists->values + i) >> 1;
-        const floats adc[2] = {to_floats(widen(charges, 0)) * unit, to_floats(widen(charges, 1)) * unit};
-        store_words(lists->values + i, corrected_cells(workspace, true, lists->places + i, adc));
+    for (size_t i = 0, count = lists->count; i < count; i += WIDE_LANES) {
+        half_words values;
+        memcpy(&values, lists->values + i, sizeof values);
+        floats adc = to_floats(__builtin_convertvector(values, ints) >> 1) * (1.0f / TPCD_CHARGE_SCALE);
+        store_charges(lists->values + i, adc * gains_at(workspace, lists->places + i));
     }
 }
 
@@ -87,14 +87,12 @@ static void write_list(const tile_pass *pass, open_band *band, const tpcd_block 
 /* The blocks lie in pages that were checked long ago, and that the hardware's prefetcher does not follow. */
 TPCD_INLINE void prefetch_after(const tpcd_block *block, const tpcd_block *end)
 {
-    enum { BLOCKS_AHEAD = 8, USUAL_BLOCK_BYTES = 256, RUNS_AHEAD = 2 };
+    enum { BLOCKS_AHEAD = 8, USUAL_BLOCK_BYTES = 256, RUNS_AHEAD = 4, TO_SECOND_CACHE = 2 };
     if (end - block <= BLOCKS_AHEAD)
         return;
-    if (block->kind == TPCD_BLOCK_DIGITS) {
+    if (block->kind == TPCD_BLOCK_DIGITS)
         for (size_t at = 0; at < block[RUNS_AHEAD].samples * sizeof(tpcd_digit); at += 64)
-            __builtin_prefetch(block[RUNS_AHEAD].bytes + at);
-        return;
-    }
+            __builtin_prefetch(block[RUNS_AHEAD].bytes + at, 0, TO_SECOND_CACHE);
     UNROLLED
     for (size_t at = 0; at < USUAL_BLOCK_BYTES; at += 64)
         __builtin_prefetch(block[BLOCKS_AHEAD].bytes + at);

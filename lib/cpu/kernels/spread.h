@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/kernels/channels.h"
+#include "cpu/kernels/digits.h"
 #include "cpu/kernels/gains.h"
 #include "cpu/kernels/unpack.h"
 
@@ -10,6 +11,7 @@
  * or of the same row. */
 typedef struct {
     uint32_t fecs, rows;
+    tpcd_place last_digit; /* no batch has both digits and pages */
 } sources;
 
 /* These, and the functions that spread, return whether a cell may have come before. */
@@ -104,31 +106,32 @@ TPCD_INLINE bool spread_rows(const tile_pass *pass, const tpcd_block *block, tpc
     return may_repeat;
 }
 
+/* Digits that come by row and pad, as O2's do, repeat no cell. */
+TPCD_INLINE bool note_digits(sources *seen, const tpcd_place *places, size_t count)
+{
+    bool repeats = places[0] <= seen->last_digit;
+    for (size_t i = 0; i + 1 < count; i += TPCD_STRETCH_CELLS) {
+        words these[STRETCH_VECTORS], next[STRETCH_VECTORS];
+        memcpy(these, places + i, sizeof these);
+        memcpy(next, places + i + 1, sizeof next);
+        uint64_t out_of_order = (uint32_t)~bits_where_above(next, these);
+        repeats |= (out_of_order & ((UINT64_C(1) << TPCD_MIN(count - 1 - i, TPCD_STRETCH_CELLS)) - 1)) != 0;
+    }
+    seen->last_digit = places[count - 1];
+    return repeats;
+}
+
 /* A digit's charge has more bits than a cell, so it takes its gain here, before it is rounded. */
 TPCD_INLINE bool spread_digits(const tile_pass *pass, const tpcd_block *block, tpcd_place *places,
-                               int16_t *values)
+                               int16_t *values, sources *seen)
 {
-    const tpcd_digit *digits = (const tpcd_digit *)block->bytes;
-    const uint16_t *row_cell = pass->layout->row_cell;
-    const size_t count = block->samples, line = place_of_line((int32_t)block->time);
-    float adc[TPCD_MAX_DIGIT_RUN + LANES];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; i++) {
-        adc[i] = digits[i].charge;
-        places[i] = (tpcd_place)(line + row_cell[digits[i].row] + digits[i].pad);
+    float charges[TPCD_MAX_DIGIT_RUN + WIDE_LANES];
+    list_digits(pass, block, places, charges);
+    for (size_t i = 0, count = block->samples; i < count; i += WIDE_LANES) {
+        floats adc = (floats)load_words(charges + i);
+        store_charges(values + i, pass->tile->gains ? adc * gains_at(pass->workspace, places + i) : adc);
     }
-    memset(adc + count, 0, LANES * sizeof adc[0]);
-    store_words(places + count, (words){0});
-    for (size_t i = 0; i < count; i += LANES) {
-        floats halves[2];
-        UNROLLED
-        for (int lane = 0; lane < LANES / 2; lane++) {
-            halves[0][lane] = adc[i + 2 * lane];
-            halves[1][lane] = adc[i + 2 * lane + 1];
-        }
-        store_words(values + i, corrected_cells(pass->workspace, pass->tile->gains, places + i, halves));
-    }
-    return true;
+    return note_digits(seen, places, block->samples);
 }
 
 TPCD_INLINE bool spread_block(const tile_pass *pass, const tpcd_block *block, tpcd_place *places,
@@ -142,5 +145,5 @@ TPCD_INLINE bool spread_block(const tile_pass *pass, const tpcd_block *block, tp
         return spread_rows(pass, block, TPCD_BLOCK_ROWS_12, places, values, seen);
     if (block->kind == TPCD_BLOCK_ROWS_10)
         return spread_rows(pass, block, TPCD_BLOCK_ROWS_10, places, values, seen);
-    return spread_digits(pass, block, places, values);
+    return spread_digits(pass, block, places, values, seen);
 }

@@ -18,13 +18,14 @@
 #define EXPAND_NAME(name, isa) JOIN_NAME(name, isa)
 #define FOR_ISA(name) EXPAND_NAME(name, TPCD_KERNEL_ISA)
 
-enum { LANES = VECTOR_BYTES / 2, STRETCH_VECTORS = 32 / LANES };
+enum { LANES = VECTOR_BYTES / 2, WIDE_LANES = VECTOR_BYTES / 4, STRETCH_VECTORS = 32 / LANES };
 
 typedef int16_t words __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t unsigned_words __attribute__((vector_size(VECTOR_BYTES)));
 typedef int32_t ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t unsigned_ints __attribute__((vector_size(VECTOR_BYTES)));
 typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
+typedef int16_t half_words __attribute__((vector_size(VECTOR_BYTES / 2)));
 typedef int16_t eight_words __attribute__((vector_size(16)));
 
 /* A loop over cells of a window must be unrolled, for its offsets to become constants. */
