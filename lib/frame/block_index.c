@@ -1,5 +1,7 @@
 #include "frame/block_index.h"
 
+#include "frame/digit_runs.h"
+
 #include <stdlib.h>
 
 /* A stable counting sort, needed only for blocks that came out of order. */
@@ -72,11 +74,43 @@ bool tpcd_index_endpoint(const tpcd_batch *batch, uint32_t endpoint, tpcd_page_c
     return sort_by_time(list, tpcd_valid_bins(batch->orbits));
 }
 
+/* The pads of each of a region's rows, and none for any other value of a digit's row. */
+typedef struct {
+    uint8_t pads[UINT8_MAX + 1];
+} region_rows;
+
+/* tpcd_digit_continues in three comparisons. A charge of -0 fails them, which only starts a new run. */
+static bool plainly_continues(const tpcd_digit *digit, int32_t time, const region_rows *rows)
+{
+    enum { LARGEST_FLOAT_BITS = 0x7F7FFFFF };
+    return digit->time == time && digit->pad < rows->pads[digit->row] &&
+           tpcd_load32((const uint8_t *)&digit->charge) <= LARGEST_FLOAT_BITS;
+}
+
+static uint32_t run_length(const tpcd_digit *first, uint32_t longest, const region_rows *rows)
+{
+    const tpcd_digit *next = first + 1, *end = first + longest;
+    while (end - next >= TPCD_DIGITS_IN_CACHE_LINE) {
+        tpcd_prefetch_later_digits(next);
+#pragma GCC unroll 8
+        for (int i = 0; i < TPCD_DIGITS_IN_CACHE_LINE; i++, next++)
+            if (!plainly_continues(next, first->time, rows))
+                return (uint32_t)(next - first);
+    }
+    while (next < end && plainly_continues(next, first->time, rows))
+        next++;
+    return (uint32_t)(next - first);
+}
+
 bool tpcd_index_digits(const tpcd_batch *batch, tpcd_block_list lists[TPCD_ENDPOINTS],
                        tpcd_findings *findings)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
     uint32_t bins = tpcd_valid_bins(batch->orbits);
+    region_rows rows[TPCD_REGIONS] = {0};
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        rows[geometry->row_region[row]].pads[row] = geometry->row_pads[row];
+
     for (uint32_t i = 0; i < batch->digit_count;) {
         const tpcd_digit *first = &batch->digits[i];
         tpcd_fault fault = tpcd_digit_check(first, geometry, bins);
@@ -85,12 +119,12 @@ bool tpcd_index_digits(const tpcd_batch *batch, tpcd_block_list lists[TPCD_ENDPO
             i++;
             continue;
         }
-        uint32_t length = 1, longest = TPCD_MIN(batch->digit_count - i, TPCD_MAX_DIGIT_RUN);
-        while (length < longest && tpcd_digit_continues(first, first + length, geometry, bins))
-            length++;
+        size_t region = geometry->row_region[first->row];
+        uint32_t length =
+            run_length(first, TPCD_MIN(batch->digit_count - i, TPCD_MAX_DIGIT_RUN), &rows[region]);
         tpcd_block run = {(const uint8_t *)first, (uint32_t)first->time, (uint16_t)length, TPCD_BLOCK_DIGITS,
                           0};
-        if (!TPCD_APPEND(&lists[2 * geometry->row_region[first->row]].blocks, run))
+        if (!TPCD_APPEND(&lists[2 * region].blocks, run))
             return false;
         i += length;
     }

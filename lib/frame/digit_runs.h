@@ -30,6 +30,16 @@ typedef struct {
 
 tpcd_digit_runs tpcd_digit_runs_of(const tpcd_frame *frame);
 
+enum { TPCD_DIGITS_IN_CACHE_LINE = 64 / sizeof(tpcd_digit) };
+
+/* For a loop over many digits: the hardware's prefetcher stops at the end of each page of memory. */
+TPCD_INLINE void tpcd_prefetch_later_digits(const void *digit)
+{
+    enum { BYTES_AHEAD = 4096 };
+    __builtin_prefetch(
+        (const void *)((uintptr_t)digit + BYTES_AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
+}
+
 TPCD_INLINE uint32_t tpcd_digit_sector(const uint8_t *digit)
 {
     return tpcd_load16(digit + offsetof(tpcd_digit, cru)) / (uint32_t)TPCD_REGIONS;
