@@ -110,6 +110,22 @@ static void f14_a_stuck_pad_is_masked_unless_it_saturates(void **state)
     }
 }
 
+/* Each run is too short by itself, and begins and ends with a band of the cpu engine's lines. */
+static void f14_silence_parts_two_runs_of_a_pad(void **state)
+{
+    (void)state;
+    enum { BAND = 16, RUN = 10 * BAND };
+    for (int32_t gap = 0; gap <= 2 * BAND; gap += BAND) {
+        tpcd_digits digits = {0};
+        for (int32_t time = BAND; time < BAND + RUN; time++) {
+            add_digit(&digits, 0, 10, 30, time, 100);
+            add_digit(&digits, 0, 10, 30, time + RUN + gap, 100);
+        }
+        assert_int_equal(run_digits(&digits, 4, NULL)->tally.noisy_pads, gap == 0);
+        free(digits.at);
+    }
+}
+
 typedef struct {
     tpcd_frame frame;
     tpcd_bytes pages;
@@ -221,6 +237,7 @@ ENGINE_SUITE(field_clustering)
         cmocka_unit_test(f12_the_last_peak_of_a_list_is_kept),
         cmocka_unit_test(f13_each_row_has_its_own_edge),
         cmocka_unit_test(f14_a_stuck_pad_is_masked_unless_it_saturates),
+        cmocka_unit_test(f14_silence_parts_two_runs_of_a_pad),
         cmocka_unit_test(f15_frames_in_flight_do_not_disturb_each_other),
         cmocka_unit_test(the_last_bin_of_the_longest_frame_is_found),
         cmocka_unit_test(two_pads_needs_charge_on_the_edge_pad),

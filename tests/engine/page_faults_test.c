@@ -137,6 +137,25 @@ static void of_two_samples_the_later_is_kept(void **state)
     free(pages.at);
 }
 
+/* The places are at the ends of vectors and of runs of digits, where a test of order has its seams. */
+static void one_repeat_among_ordered_digits_is_found(void **state)
+{
+    (void)state;
+    enum { ROW_PADS = 60, DIGITS = 300 };
+    static const uint32_t places[] = {0, 15, 30, 31, 32, 63, 254, 255, 256, DIGITS - 1};
+    for (size_t i = 0; i < TPCD_LENGTH(places); i++) {
+        tpcd_digits digits = {0};
+        for (uint32_t place = 0; place < DIGITS; place++)
+            for (uint32_t copy = 0; copy <= (place == places[i]); copy++)
+                add_digit(&digits, 0, place / ROW_PADS, place % ROW_PADS, 7, copy ? 50 : 1);
+        const tpcd_result *result = run_digits(&digits, 1, NULL);
+        assert_only_fault(result, TPCD_FAULT_DUPLICATE, 1);
+        assert_int_equal(result->tally.clusters, 1);
+        assert_int_equal(clusters_of(result)->qmax, 50);
+        free(digits.at);
+    }
+}
+
 static void format_3_may_have_a_gap_before_its_blocks(void **state)
 {
     (void)state;
@@ -203,6 +222,7 @@ ENGINE_SUITE(page_faults)
         cmocka_unit_test(each_damage_is_counted_under_its_name),
         cmocka_unit_test(a_cut_page_loses_only_the_rest_of_its_buffer),
         cmocka_unit_test(of_two_samples_the_later_is_kept),
+        cmocka_unit_test(one_repeat_among_ordered_digits_is_found),
         cmocka_unit_test(format_3_may_have_a_gap_before_its_blocks),
         cmocka_unit_test(the_largest_block_is_decoded),
         cmocka_unit_test(trigger_words_come_sorted_and_once_each),
