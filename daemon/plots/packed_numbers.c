@@ -25,12 +25,21 @@ json_t *packed_numbers_finish(packed_numbers *self)
     return string;
 }
 
+static uint64_t code_of_count(uint64_t count)
+{
+    static_assert((64 - COUNT_BITS + 2) << (COUNT_BITS - 1) <= 1 << MAX_COUNT_LETTERS * LETTER_BITS, "");
+    uint64_t dropped = 0;
+    for (; count >> COUNT_BITS; count >>= 1)
+        dropped++;
+    return count + (dropped << (COUNT_BITS - 1));
+}
+
 json_t *pack_counts(const uint64_t *counts, size_t length)
 {
     while (length > 0 && counts[length - 1] == 0)
         length--;
     packed_numbers list = {0};
     for (size_t i = 0; i < length; i++)
-        pack_number(&list, counts[i]);
+        pack_number(&list, code_of_count(counts[i]));
     return packed_numbers_finish(&list);
 }

@@ -17,5 +17,8 @@ void pack_number(packed_numbers *self, uint64_t number);
 /* Leaves the list empty. NULL if memory ran out. */
 json_t *packed_numbers_finish(packed_numbers *self);
 
-/* Leaves out the zeros at the end. */
+enum { COUNT_BITS = 20, MAX_COUNT_LETTERS = 5 };
+
+/* Leaves out the zeros at the end. So that the length has a bound, a count keeps only its highest COUNT_BITS:
+ * what is packed is those, plus 2^(COUNT_BITS - 1) for each bit that was dropped. */
 json_t *pack_counts(const uint64_t *counts, size_t length);

@@ -64,6 +64,20 @@ struct plot_sums {
     histograms workers[];
 };
 
+enum {
+    /* No sample lies past the longest frame. */
+    MAX_PROFILE_COUNTS =
+        SIDES * (TPCD_CODED_BINS + (TPCD_MAX_ORBITS + 1) * TPCD_ORBIT_CROSSINGS / TPCD_BIN_CROSSINGS),
+    MAX_COUNTS = (TPCD_SECTORS * sizeof(pad_maps) + CHAMBERS * sizeof(spectra)) / sizeof(uint64_t) +
+                 MAX_PROFILE_COUNTS,
+    MAX_GROUP_BYTES = 128,
+    MAX_OTHER_BYTES = 10000,
+};
+
+static_assert(MAX_COUNTS * MAX_COUNT_LETTERS + MAX_FRAME_GROUPS * MAX_GROUP_BYTES + MAX_OTHER_BYTES <=
+                  MAX_PLOT_SUMS_BYTES,
+              "whatever the input");
+
 plot_sums *plot_sums_new(tpcd_pool *pool)
 {
     plot_sums *self = calloc(1, sizeof *self + tpcd_pool_size(pool) * sizeof(histograms));

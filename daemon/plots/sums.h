@@ -15,6 +15,8 @@ typedef struct {
     const tpcd_sector_clusters *sectors;
 } surveyed_frame;
 
+enum { MAX_PLOT_SUMS_BYTES = 18000000 }; /* as JSON */
+
 typedef struct plot_sums plot_sums;
 
 /* Borrows the pool. NULL if memory ran out. */

@@ -12,6 +12,7 @@ from itertools import accumulate
 from browser import Browser
 from harness import ProgramTest, digit, wait_until
 from monitored import MARKUP
+from o2wire import join_clusters
 
 BINS = 891  # in two orbits
 NOTHING, BRIGHTEST = (43, 50, 60, 255), (250, 230, 60, 255)
@@ -283,6 +284,15 @@ class InBrowser(ReportTest):
         self.assertEqual(browser.text("#figures"), f"1frame2sectors{count}clusters0faults")
         self.assertEqual(browser.text("#measures"), "clustersmean qTot")
         self.assertIn("sector 21, row 100, frame 1", browser.text("#view-source"))
+
+    def test_a_large_sum_keeps_its_highest_20_bits(self):
+        rows = {
+            (0, row): [struct.pack("<IHBBHH", 0, 0, 9, 9, 9, 65535)] * n
+            for row, n in enumerate((16, 17, 4099))
+        }
+        browser = self.open(self.write("a.clusters", join_clusters(rows)))
+        shown = browser.value("[0, 1, 2].map((row) => valueAt('qtot', { sector: 0, row, pad: 0 }))")
+        self.assertEqual(shown, [16 * 65535, 17 * 65535 >> 1 << 1, 4099 * 65535 >> 9 << 9])
 
     def test_it_opens_without_a_cluster(self):
         browser = self.open(self.write("a.clusters", bytes(4 * 5472)))

@@ -24,8 +24,16 @@ function unpack(letters, length = 0) {
   return numbers.slice(0, Math.max(count, length));
 }
 
+const HALF_OF_EXACT = 2 ** 19; // by COUNT_BITS
+
+/** Undoes pack_counts. */
+function countOf(code) {
+  const dropped = Math.max(Math.floor(code / HALF_OF_EXACT) - 1, 0);
+  return (code - dropped * HALF_OF_EXACT) * 2 ** dropped;
+}
+
 const unpackEach = (lists, length) =>
-  Object.fromEntries(Object.entries(lists).map(([name, letters]) => [name, unpack(letters, length)]));
+  Object.fromEntries(Object.entries(lists).map(([name, letters]) => [name, unpack(letters, length).map(countOf)]));
 
 const data = JSON.parse(find("#data").textContent);
 const { geometry, totals, sums } = data;
