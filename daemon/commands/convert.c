@@ -28,7 +28,8 @@ static const field option_table[] = {
     {"to", offsetof(convert_options, format), FIELD_CHOICE, .choices = formats,
      .help = "What to write, if the output's name does not tell."},
     {"table", offsetof(convert_options, subject), FIELD_CHOICE, .choices = subjects,
-     .help = "What a table has a row for. Without it, digits give digits, and all else gives clusters."},
+     .help = "What a table has a row for. Without it, digits and start hits give themselves, and all else "
+             "gives clusters."},
     {"positions", offsetof(convert_options, has_positions), FIELD_SWITCH,
      .help =
          "Add local_x, local_y, x, y and z to a table, in cm. z is for a collision in time bin seeding.t0."},

@@ -1,5 +1,6 @@
 #include "commands/convert_table.h"
 
+#include "report/json.h"
 #include "report/log.h"
 
 #include <inttypes.h>
@@ -55,13 +56,21 @@ static bool write_frame(void *context, const tpcd_frame *frame, const tpcd_resul
            output_series_end_frame(&self->series, error);
 }
 
+static table_subject subject_of(const table_order *order, const source *frames)
+{
+    if (source_holds(frames) == SOURCE_HOLDS_STARTS)
+        return TABLE_OF_BARE_STARTS;
+    if (order->subject)
+        return order->subject;
+    /* The samples of pages far outnumber their clusters, and are seldom what is wanted. */
+    return source_holds(frames) == TPCD_HOLDS_DIGITS ? TABLE_OF_DIGITS : TABLE_OF_CLUSTERS;
+}
+
 static exit_status write_frames(invocation *call, const table_order *order, source *frames)
 {
     tpcd_error *error = &call->error;
     tpcd_request request = call->engine.request;
-    /* The samples of pages far outnumber their clusters, and are seldom what is wanted. */
-    table_subject usual = source_holds(frames) == TPCD_HOLDS_DIGITS ? TABLE_OF_DIGITS : TABLE_OF_CLUSTERS;
-    tabulation self = {.table = result_table_of(order->subject ? order->subject : usual, order->format,
+    tabulation self = {.table = result_table_of(subject_of(order, frames), order->format,
                                                 order->has_positions ? &request.seeding : NULL),
                        .series = {.pattern = order->output, .inputs = frames}};
     request.products = self.table.products;
@@ -76,7 +85,7 @@ static exit_status write_frames(invocation *call, const table_order *order, sour
 
     exit_status status = done ? conclude(call, &totals, order->strict) : EXIT_FAILED;
     if (call->report)
-        json_object_set_new(call->report, "rows", json_integer((json_int_t)self.rows));
+        json_object_set_new(call->report, "table_rows", json_of_count(self.rows));
     if (done)
         command_say(call, "%" PRIu64 " frame%s: a table of %" PRIu64 " %s%s", totals.frames,
                     plural(totals.frames), self.rows, self.table.noun, plural(self.rows));
@@ -88,11 +97,14 @@ static exit_status write_frames(invocation *call, const table_order *order, sour
 static exit_status check_usage(invocation *call, const table_order *order, const source *frames)
 {
     tpcd_file_kind kind = source_kind(frames);
-    if (order->subject == TABLE_OF_TRIGGERS && kind != TPCD_FILE_RAW && kind != TPCD_FILE_TF &&
-        kind != TPCD_FILE_CAPTURE)
+    if (order->subject == TABLE_OF_TRIGGERS && !source_is_recording(frames))
         return COMMAND_FAIL(call, EXIT_USAGE,
                             "a %s file has no triggers; give the raw or .tf file that it came from",
                             tpcd_file_extension(kind));
+    if (kind == TPCD_FILE_STARTS && (order->has_positions || order->subject == TABLE_OF_CLUSTERS))
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "a .starts file has no clusters, and so no positions; give the clusters that it "
+                            "came from, with --table starts");
     if (order->format == TPCD_FILE_NPY && source_frames(frames) > 1 && output_is_stream(order->output))
         return COMMAND_FAIL(
             call, EXIT_USAGE,
@@ -107,8 +119,9 @@ exit_status convert_to_table(invocation *call, const table_order *order)
     if (order->has_positions && order->subject == TABLE_OF_TRIGGERS)
         return COMMAND_FAIL(call, EXIT_USAGE, "triggers have no position; leave out --positions");
     source *frames = NULL;
-    exit_status status = open_inputs(
-        call, order->subject == TABLE_OF_DIGITS ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE, &frames);
+    uint32_t accepted =
+        order->subject == TABLE_OF_DIGITS ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE | SOURCE_HOLDS_STARTS;
+    exit_status status = open_inputs(call, accepted, &frames);
     if (status == EXIT_DONE)
         status = check_usage(call, order, frames);
     if (status == EXIT_DONE)

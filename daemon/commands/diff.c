@@ -32,12 +32,6 @@ static const field option_table[] = {
     {0},
 };
 
-static bool is_from_readout(const source *input)
-{
-    tpcd_file_kind kind = source_kind(input);
-    return kind == TPCD_FILE_RAW || kind == TPCD_FILE_TF || kind == TPCD_FILE_CAPTURE;
-}
-
 /* --frame leaves a single file of digits or clusters alone, so that it can be held against any frame. */
 static exit_status open_side(invocation *call, uint32_t side, source **input)
 {
@@ -47,12 +41,12 @@ static exit_status open_side(invocation *call, uint32_t side, source **input)
     call->selection = selection;
     if (status != EXIT_DONE)
         return status;
-    const source_damage *damage = is_from_readout(*input) ? NULL : source_damage_at(*input, 0);
+    const source_damage *damage = source_is_recording(*input) ? NULL : source_damage_at(*input, 0);
     if (damage)
         return COMMAND_FAIL(call, EXIT_FAILED,
                             "%s is cut short or too long, so it cannot be compared; copy or make it again",
                             damage->place.path);
-    if (!is_from_readout(*input) && source_frames(*input) == 1)
+    if (!source_is_recording(*input) && source_frames(*input) == 1)
         return EXIT_DONE;
     return source_select(*input, &selection, &call->error) ? EXIT_DONE : EXIT_FAILED;
 }
@@ -67,7 +61,19 @@ typedef struct {
     invocation *call;
     comparison *compared;
     tpcd_request requests[2];
+    bool compares_orbits; /* both inputs tell them, and so far they have agreed */
 } diff_run;
+
+static void check_orbits(diff_run *self, const tpcd_frame_identity *a, const tpcd_frame_identity *b)
+{
+    if (!self->compares_orbits || a->first_orbit == b->first_orbit)
+        return;
+    self->compares_orbits = false;
+    log_warning("frames pair up in their order, so A's frame %" PRIu64
+                ", from orbit %u, meets B's frame %" PRIu64
+                ", from orbit %u; --frame or frame.first_orbit can align them",
+                a->id, a->first_orbit, b->id, b->first_orbit);
+}
 
 static bool compare(void *context, const processed_frame sides[2], tpcd_error *error)
 {
@@ -79,6 +85,7 @@ static bool compare(void *context, const processed_frame sides[2], tpcd_error *e
                              "%s: frame %" PRIu64 " holds other data than the first; choose with --frame",
                              self->call->inputs[side], sides[side].frame->identity.id);
     }
+    check_orbits(self, &sides[0].frame->identity, &sides[1].frame->identity);
     return compare_frames(self->compared, sides, &self->call->selection) || TPCD_FAIL(error, "out of memory");
 }
 
@@ -93,7 +100,7 @@ static tpcd_request request_for(const invocation *call, const record_kind *kind,
     return request;
 }
 
-static exit_status report(invocation *call, const comparison *compared, const summary totals[2])
+static exit_status report(invocation *call, comparison *compared, const summary totals[2])
 {
     const diff_options *options = call->options;
     for (uint32_t side = 0; side < 2; side++)
@@ -102,13 +109,12 @@ static exit_status report(invocation *call, const comparison *compared, const su
                 call, EXIT_FAILED,
                 "%s: a frame was dropped, so the later ones do not pair up; choose with --frame",
                 call->inputs[side]);
-    bool has_faults = false;
     for (uint32_t side = 0; side < 2; side++) {
-        if (summary_warn(&totals[side])) {
+        compared->has_faults[side] = summary_warn(&totals[side]);
+        if (compared->has_faults[side])
             log_warning("%s has faults; `tpcd inspect` lists them", call->inputs[side]);
-            has_faults = true;
-        }
     }
+    bool has_faults = compared->has_faults[0] || compared->has_faults[1];
     if (call->wants_json)
         call->report = comparison_to_json(compared);
     else if (!call->is_quiet)
@@ -132,7 +138,9 @@ static exit_status compare_inputs(invocation *call, source *const inputs[2], com
     if (!engine_start(&call->engine, &call->settings, &call->error))
         return EXIT_FAILED;
 
-    diff_run self = {.call = call, .compared = compared};
+    diff_run self = {.call = call,
+                     .compared = compared,
+                     .compares_orbits = source_is_recording(inputs[0]) && source_is_recording(inputs[1])};
     lockstep both = {.deliver = compare, .context = &self};
     for (uint32_t side = 0; side < 2; side++) {
         self.requests[side] = request_for(call, kind, inputs[side]);

@@ -189,7 +189,7 @@ static exit_status run(invocation *call)
     if (options->samples)
         return COMMAND_FAIL(call, EXIT_USAGE, "--samples is for one page; name it with --offset or --page");
     source *files = NULL;
-    exit_status status = open_inputs(call, TPCD_HOLDS_ANY_SOURCE, &files);
+    exit_status status = open_inputs(call, TPCD_HOLDS_ANY_SOURCE | SOURCE_HOLDS_STARTS, &files);
     if (status == EXIT_DONE)
         status = take_stock(call, files);
     source_close(&files);

@@ -6,7 +6,6 @@
 #include "plots/document.h"
 #include "plots/packed_numbers.h"
 #include "report/json.h"
-#include "report/totals.h"
 #include "web/geometry.h"
 
 #include <inttypes.h>
@@ -16,7 +15,12 @@ enum {
     MAX_DATA_BYTES = 19000000, /* with the page around them, a report stays under 20 MB */
     MAX_CLOSE_UP_BYTES = 12000000,
     MAX_NAMED_INPUTS = 20,
+    MAX_NAME_BYTES = 6 * PATH_CHARS, /* if every letter is escaped */
+    MAX_OTHER_BYTES = 200000,        /* the geometry, the totals and the settings */
 };
+
+static_assert(MAX_PLOT_SUMS_BYTES + MAX_NAMED_INPUTS * MAX_NAME_BYTES + MAX_OTHER_BYTES <= MAX_DATA_BYTES,
+              "only the close-up may need trimming");
 
 typedef struct {
     char output[PATH_CHARS];
@@ -81,14 +85,14 @@ static json_t *describe_inputs(const report *self)
                      "first_orbit", (json_int_t)self->first.first_orbit, "orbits", self->first.orbits);
 }
 
-static json_t *describe_faults(const tpcd_tally *tally)
+static json_t *describe_faults(const summary *totals)
 {
     json_t *lines = json_array();
     for (tpcd_fault fault = 0; fault < TPCD_FAULTS; fault++) {
-        if (tally->faults[fault] == 0)
+        if (totals->tally.faults[fault] == 0)
             continue;
         text line = {0};
-        totals_describe_fault(tally, fault, &line);
+        summary_describe_fault(totals, fault, &line);
         json_append(&lines, json_of_text(line.chars));
     }
     return lines;
@@ -117,8 +121,8 @@ static bool write_report(report *self, output_file *file, tpcd_error *error)
     json_t *data =
         json_pack("{sssososOsosososo}", "version", tpcd_version(), "inputs", describe_inputs(self), "totals",
                   describe_totals(&self->totals), "clustering", json_object_get(all_settings, "clustering"),
-                  "faults", describe_faults(&self->totals.tally), "geometry", web_geometry(), "fecs",
-                  pack_fecs(), "sums", plot_sums_finish(self->sums));
+                  "faults", describe_faults(&self->totals), "geometry", web_geometry(), "fecs", pack_fecs(),
+                  "sums", plot_sums_finish(self->sums));
     json_decref(all_settings);
     bool ok = data != NULL;
     if (ok && self->close_up) {

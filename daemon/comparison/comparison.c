@@ -118,6 +118,7 @@ bool comparison_add_row(comparison *self, uint64_t frame, uint32_t sector, uint3
     }
     self->identical += matching_drop_identical(sides);
     self->rows_reordered += self->kind == &cluster_records && sides[0].count == 0 && sides[1].count == 0;
+    shift_poll_add_row(&self->shift, self->kind, sides);
     return matching_pair(&self->matcher, sides, self->reach) &&
            add_differences(self, (difference){.frame = frame, .sector = sector, .row = row}, sides);
 }
@@ -137,6 +138,11 @@ bool comparison_is_mostly_unpaired(const comparison *self)
 {
     uint64_t unpaired = TPCD_MIN(comparison_count(self, ONLY_IN_A), comparison_count(self, ONLY_IN_B));
     return unpaired > 1 && 2 * unpaired > TPCD_MIN(self->inputs[0].count, self->inputs[1].count);
+}
+
+double comparison_time_shift(const comparison *self)
+{
+    return comparison_is_mostly_unpaired(self) ? shift_poll_result(&self->shift, self->kind) : 0;
 }
 
 uint64_t row_differences(const row_counts *row)

@@ -4,6 +4,7 @@
 #include "comparison/allowance.h"
 #include "comparison/matching.h"
 #include "comparison/spread.h"
+#include "comparison/time_shift.h"
 #include "pages/rdh.h"
 
 typedef enum { CHANGED, ONLY_IN_A, ONLY_IN_B, DIFFERENCE_KINDS } difference_kind;
@@ -62,12 +63,14 @@ typedef struct {
     uint32_t most_shown;
 
     uint64_t frames[2];
+    bool has_faults[2];
     record_spread inputs[2];
     uint64_t identical, close; /* the latter differ by no more than is allowed */
     uint64_t rows_reordered;   /* that have the same clusters in another order */
     row_counts rows[TPCD_SECTORS + 1][TPCD_ROWS];
     difference_profile profiles[DIFFERENCE_KINDS];
     pair_changes changes;
+    shift_poll shift;
     TPCD_ARRAY(difference) shown;
     matching matcher;
 } comparison;
@@ -80,6 +83,9 @@ bool comparison_is_equal(const comparison *self);
 
 /* Whether so few found a partner that those may have done so by chance. */
 bool comparison_is_mostly_unpaired(const comparison *self);
+
+/* B - A in time bins, if it is that which leaves most unpaired. Otherwise 0. */
+double comparison_time_shift(const comparison *self);
 
 uint64_t row_differences(const row_counts *row);
 row_counts comparison_sector(const comparison *self, uint32_t sector);

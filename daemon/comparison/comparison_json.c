@@ -87,8 +87,9 @@ json_t *comparison_to_json(const comparison *self)
     json_t *values = json_object();
     for (uint32_t side = 0; side < 2; side++)
         json_object_set_new(root, side ? "b" : "a",
-                            json_pack("{soso}", "frames", json_of_count(self->frames[side]), "count",
-                                      json_of_count(self->inputs[side].count)));
+                            json_pack("{sososb}", "frames", json_of_count(self->frames[side]), "count",
+                                      json_of_count(self->inputs[side].count), "has_faults",
+                                      self->has_faults[side]));
     json_object_set_new(root, "identical", json_of_count(self->identical));
     json_object_set_new(root, "allowed", json_of_count(self->close));
     for (difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++) {
@@ -102,6 +103,8 @@ json_t *comparison_to_json(const comparison *self)
                         patterns_to_json(self), "fields", fields_to_json(self), "flags_set",
                         json_of_flag_counts(self->changes.flags_set), "flags_cleared",
                         json_of_flag_counts(self->changes.flags_cleared), "values", values));
+    if (comparison_time_shift(self) != 0)
+        json_object_set_new(root, "time_shift", json_real(comparison_time_shift(self)));
     add_places(self, root);
     json_object_set_new(root, "first", shown_to_json(self));
     return root;

@@ -88,7 +88,9 @@ static void print_explanation(const comparison *self, difference_kind kind)
     pattern_list found = patterns_find(self, kind);
     for (size_t i = 0; i < found.count; i++, label = "")
         listing_print(label, "%s", found.at[i].words);
-    if (kind == CHANGED)
+    if (kind == CHANGED && comparison_is_mostly_unpaired(self))
+        listing_print(label, "these may be pairs by chance");
+    else if (kind == CHANGED)
         print_fields(self, label);
     else
         print_ranges(self, kind, label);
@@ -203,7 +205,11 @@ static void print_shown(const comparison *self, uint64_t differences)
 void comparison_print(const comparison *self, char *const paths[2], bool wants_all_rows)
 {
     print_verdict(self, paths);
-    if (comparison_is_mostly_unpaired(self))
+    double shift = comparison_time_shift(self);
+    if (shift != 0)
+        listing_print("", "B is mostly A moved by %+g time bins; --time-tolerance %.0f pairs them", shift,
+                      floor(fabs(shift)) + 1);
+    else if (comparison_is_mostly_unpaired(self))
         listing_print("", "most have no partner; if B is A moved, raise --time-tolerance or --pad-tolerance");
     uint64_t differences = 0;
     for (difference_kind kind = 0; kind < DIFFERENCE_KINDS; kind++) {

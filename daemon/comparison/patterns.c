@@ -11,6 +11,7 @@ enum {
     MANY = 25,
     MAX_STRETCHES = 6,
     NAMED_PADS = 3,
+    MAX_ROW_LIST_CHARS = 60, /* rows that are more scattered have nothing in common */
 };
 
 typedef struct {
@@ -73,7 +74,8 @@ static void find_rows(search *self)
     text sector_list = {0}, row_list = {0};
     text_add_numbers(&sector_list, sectors, TPCD_SECTORS);
     text_add_numbers(&row_list, rows, TPCD_ROWS);
-    note(self, "rows", count, "lie in sector %s, row %s", sector_list.chars, row_list.chars);
+    if (row_list.length <= MAX_ROW_LIST_CHARS)
+        note(self, "rows", count, "lie in sector %s, row %s", sector_list.chars, row_list.chars);
 }
 
 static void find_times(search *self)

@@ -185,8 +185,33 @@ static bool finish_frame(window *self, bool succeeding, tpcd_error *error)
     return succeeding;
 }
 
+/* They are results already. */
+static bool pass_on_starts(const file_run *run, summary *totals, tpcd_error *error)
+{
+    tpcd_result *result = calloc(1, sizeof *result);
+    tpcd_bytes starts = {0};
+    bool done = result || TPCD_FAIL(error, "out of memory");
+    for (size_t number = 0; done && number < source_frames(run->frames); number++) {
+        tpcd_frame frame = {0};
+        bool is_partial = source_load_whole(run->frames, number, &frame, error) == FRAME_PARTIAL;
+        done = source_copy_starts(run->frames, frame.identity.id, &starts);
+        result->starts = (tpcd_span){starts.at, starts.count};
+        result->tally.starts = done ? tpcd_load32(starts.at) : 0;
+        done = done && summary_add(totals, frame.identity.id, result, is_partial)
+                   ? run->deliver(run->context, &frame, result, error)
+                   : TPCD_FAIL(error, "out of memory");
+    }
+    free(starts.at);
+    free(result);
+    source_warn_of_miss(run->frames);
+    summary_add_losses(totals, source_get_losses(run->frames));
+    return done;
+}
+
 bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
 {
+    if (source_kind(run->frames) == TPCD_FILE_STARTS)
+        return pass_on_starts(run, totals, error);
     window self = {.run = run, .request = *run->request, .totals = totals};
     if (selection_splits_frames(source_sieve(run->frames)->wanted)) {
         self.sieve = source_sieve(run->frames);

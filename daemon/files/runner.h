@@ -18,7 +18,8 @@ typedef struct {
 
 /* Of a source with a selection, results hold only the selected digits, clusters, labels, start hits and
  * links, and compressed clusters are made of those. Start hits count within the result's clusters if these
- * are asked for, and else, as links always do, within the whole rows. The frame may hold more.
+ * are asked for, and else, as links always do, within the whole rows. The frame may hold more. Files of start
+ * hits give results that hold only those, whatever the request.
  *
  * Adds to the summary. A frame of several is dropped if its own data are at fault. Fails at the first other
  * that cannot be processed or delivered, or if none is left. */

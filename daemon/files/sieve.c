@@ -27,6 +27,16 @@ static bool takes_place(sieve *self, uint32_t row, uint64_t time_bin)
     return is_taken;
 }
 
+bool sieve_takes_row(sieve *self, uint32_t sector, uint32_t row)
+{
+    if (!takes_sector(self, sector))
+        return false;
+    bool is_taken = selection_takes(self->wanted, BY_ROW, row);
+    self->has_row[row] = true;
+    self->has_match |= is_taken;
+    return is_taken;
+}
+
 /* Other pages of the TPC, such as those of currents, go with their CRU's sector. */
 static bool takes_heartbeat(sieve *self, const tpcd_heartbeat *heartbeat)
 {
@@ -223,14 +233,15 @@ bool sieve_describe_miss(const sieve *self, text *out)
         has_wanted_sector |= self->has_sector[sector] && selection_takes(self->wanted, BY_SECTOR, sector);
     const range_list sectors = ranges_of(self->has_sector, TPCD_SECTORS),
                      rows = ranges_of(self->has_row, TPCD_ROWS);
-    if (self->has_match || sectors.count == 0 || (has_wanted_sector && !self->has_times))
+    if (self->has_match || sectors.count == 0 || (has_wanted_sector && rows.count == 0))
         return false;
     text_add(out, "sector%s ", sectors.count == 1 && sectors.at[0].first == sectors.at[0].last ? "" : "s");
     ranges_format(&sectors, out);
-    if (self->has_times) {
+    if (rows.count > 0) {
         text_add(out, ", %srows ", selection_limits(self->wanted, BY_SECTOR) ? "and in those selected " : "");
         ranges_format(&rows, out);
-        text_add(out, " and time bins %" PRIu64 "-%" PRIu64, self->times.first, self->times.last);
     }
+    if (self->has_times)
+        text_add(out, " and time bins %" PRIu64 "-%" PRIu64, self->times.first, self->times.last);
     return true;
 }

@@ -27,5 +27,8 @@ bool sieve_given_clusters(sieve *self, const tpcd_frame *whole, tpcd_bytes *payl
  * to count within the clusters that are left. */
 bool sieve_result(sieve *self, tpcd_result *result, bool renumbered);
 
+/* For what has no time. */
+bool sieve_takes_row(sieve *self, uint32_t sector, uint32_t row);
+
 /* Whether there were data, and none of them selected. If so, says what there was. */
 bool sieve_describe_miss(const sieve *self, text *out);

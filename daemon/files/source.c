@@ -8,18 +8,28 @@
 
 enum { MAX_DAMAGE_LINES = 20, MAX_LISTED_RANGES = 12 };
 
+const char *source_words(uint32_t holds)
+{
+    return holds == SOURCE_HOLDS_STARTS ? "start hits" : tpcd_data_words(tpcd_lowest_bit(holds));
+}
+
+static const char *commands_for(uint32_t holds)
+{
+    return holds & TPCD_HOLDS_SAMPLES      ? "`tpcd cluster`"
+           : holds & TPCD_HOLDS_CLUSTERS   ? "`tpcd compress` or `tpcd seed`"
+           : holds & TPCD_HOLDS_COMPRESSED ? "`tpcd decompress`"
+                                           : "`tpcd inspect` or `tpcd convert`";
+}
+
 bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, tpcd_error *error)
 {
-    tpcd_data_kind found = tpcd_lowest_bit(holds);
     text wanted = {0};
     for (uint32_t kinds = self->accepted; kinds; kinds &= kinds - 1) {
-        text_separate(&wanted, " or ");
-        text_add(&wanted, "%s", tpcd_data_words(tpcd_lowest_bit(kinds)));
+        text_separate(&wanted, kinds & (kinds - 1) ? ", " : " or ");
+        text_add(&wanted, "%s", source_words(kinds));
     }
-    return TPCD_FAIL(error, "%s holds %s, not %s; give it to %s", path, tpcd_data_words(found), wanted.chars,
-                     found == TPCD_DATA_COMPRESSED ? "`tpcd decompress`"
-                     : found == TPCD_DATA_CLUSTERS ? "`tpcd compress` or `tpcd seed`"
-                                                   : "`tpcd cluster`");
+    return TPCD_FAIL(error, "%s holds %s, not %s; give it to %s", path, source_words(holds), wanted.chars,
+                     commands_for(holds));
 }
 
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
@@ -101,6 +111,9 @@ static bool fail_for_frames(const source *self, tpcd_error *error)
 bool source_select(source *self, const input_selection *wanted, tpcd_error *error)
 {
     self->wanted = *wanted;
+    if (self->kind == TPCD_FILE_STARTS && selection_limits(wanted, BY_TIME))
+        return TPCD_FAIL(error, "%s: start hits have no time; give --time-bins with their clusters",
+                         self->name.chars);
     if (!selection_limits(wanted, BY_FRAME))
         return true;
     for (size_t i = 0; i < self->file_count; i++) /* the first frame was looked at, and may not be wanted */
@@ -144,6 +157,11 @@ tpcd_file_kind source_kind(const source *self)
     return self->kind;
 }
 
+bool source_is_recording(const source *self)
+{
+    return self->kind == TPCD_FILE_RAW || self->kind == TPCD_FILE_TF || self->kind == TPCD_FILE_CAPTURE;
+}
+
 uint32_t source_holds(const source *self)
 {
     return self->holds & self->accepted;
@@ -175,8 +193,7 @@ static bool choose_data(source *self, tpcd_frame *frame)
         self->losses.records++;
         if (++self->damage_lines <= MAX_DAMAGE_LINES)
             log_warning("%s: frame %" PRIu64 " holds %s, which this command does not take; it is skipped",
-                        source_path_of(self, frame), frame->identity.id,
-                        tpcd_data_words(tpcd_lowest_bit(held)));
+                        source_path_of(self, frame), frame->identity.id, source_words(held));
         return false;
     }
     tpcd_frame_keep_rawest(frame, self->accepted);

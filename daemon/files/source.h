@@ -8,6 +8,12 @@
 
 typedef struct source source;
 
+/* A kind of data that only files hold, beside those of frames. */
+enum { SOURCE_HOLDS_STARTS = 1 << TPCD_DATA_KINDS };
+
+/* For the rawest of some kinds of data, such as "compressed clusters". */
+const char *source_words(uint32_t holds);
+
 /* What could not be made into frames. The damage of plain raw files is in their frames instead. */
 typedef struct {
     uint64_t records;   /* skipped */
@@ -36,6 +42,8 @@ bool source_check_selection_by_loading(const source *self, tpcd_error *error);
 void source_warn_of_miss(const source *self);
 
 tpcd_file_kind source_kind(const source *self);
+/* Plain raw files, time-frame files or captures: those that tell orbits, and can hold triggers. */
+bool source_is_recording(const source *self);
 /* The accepted kinds of data that its first frames were seen to have. */
 uint32_t source_holds(const source *self);
 size_t source_frames(const source *self);
@@ -53,6 +61,10 @@ load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_er
 
 /* The same with all sectors, whichever are selected. */
 load_outcome source_load_whole(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);
+
+/* The frames of files of start hits load empty. This gives the selected hits of one, as a result has them.
+ * False if memory ran out. */
+bool source_copy_starts(source *self, uint64_t id, tpcd_bytes *payload);
 
 /* The file in which a loaded frame's data begin. */
 const char *source_path_of(const source *self, const tpcd_frame *frame);

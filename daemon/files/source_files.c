@@ -25,6 +25,7 @@ static const struct {
     [TPCD_FILE_COMPRESSED] = {&payload_reader, TPCD_HOLDS_COMPRESSED, 3},
     [TPCD_FILE_NPY] = {&table_file_reader, TPCD_HOLDS_DIGITS, 4},
     [TPCD_FILE_CSV] = {&table_file_reader, TPCD_HOLDS_DIGITS, 5},
+    [TPCD_FILE_STARTS] = {&starts_reader, SOURCE_HOLDS_STARTS, 6},
 };
 
 typedef enum {
@@ -34,6 +35,14 @@ typedef enum {
     FILE_UNREADABLE, /* though it seems to hold data */
     FILE_FAILED,
 } file_verdict;
+
+/* Start hits that are cut short have only their name, and their count can pass for the start of a page. */
+static tpcd_file_kind kind_of(const input_file *file, tpcd_error *error)
+{
+    bool is_starts = tpcd_file_kind_of_name(file->path) == TPCD_FILE_STARTS && file->content.size > 0 &&
+                     !tpcd_packer_of(file->content);
+    return is_starts ? TPCD_FILE_STARTS : tpcd_file_kind_of(file->path, file->content, error);
+}
 
 static file_verdict judge_unknown(const input_file *file, tpcd_error *error)
 {
@@ -50,14 +59,14 @@ static file_verdict judge_unknown(const input_file *file, tpcd_error *error)
 
 static file_verdict judge(source *self, const input_file *file, tpcd_error *error)
 {
-    tpcd_file_kind kind = tpcd_file_kind_of(file->path, file->content, error);
+    tpcd_file_kind kind = kind_of(file, error);
     if (kind == TPCD_FILE_UNKNOWN)
         return judge_unknown(file, error);
-    if (kind >= TPCD_LENGTH(file_kinds)) {
+    if (kind == TPCD_FILE_LINKS) {
         tpcd_error_set(error,
-                       "%s is a %s file, which `tpcd seed` writes and no command reads; for a table of start "
-                       "hits, give the clusters to `tpcd convert --table starts`",
-                       file->path, tpcd_file_extension(kind));
+                       "%s holds links, which no command reads; numpy.fromfile(NAME, '<i4').reshape(-1, 2) "
+                       "gives each cluster's up and down",
+                       file->path);
         return FILE_FOREIGN;
     }
     uint32_t holds = file_kinds[kind].holds;
@@ -110,9 +119,9 @@ static uint32_t rank_of(const source *self, const char *path)
     tpcd_error unused;
     if (!may_hold_data(path) || !input_file_open(&file, path, &unused))
         return NO_RANK;
-    tpcd_file_kind kind = tpcd_file_kind_of(path, file.content, &unused);
+    tpcd_file_kind kind = kind_of(&file, &unused);
     input_file_close(&file);
-    if (kind == TPCD_FILE_UNKNOWN || kind >= TPCD_LENGTH(file_kinds))
+    if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_LINKS)
         return NO_RANK;
     bool is_mere_text = kind == TPCD_FILE_CSV && tpcd_file_kind_of_name(path) != kind;
     bool is_refused = file_kinds[kind].holds && !(file_kinds[kind].holds & self->accepted);

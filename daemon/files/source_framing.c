@@ -107,9 +107,13 @@ uint32_t source_orbits(const source *self)
     return self->length.value;
 }
 
-static const char *held_words(const source *self)
+/* As output.products has them. */
+static const char *held_name(const source *self)
 {
-    return tpcd_data_words(tpcd_lowest_bit(source_holds(self)));
+    uint32_t holds = source_holds(self);
+    return holds == SOURCE_HOLDS_STARTS     ? "starts"
+           : holds == TPCD_HOLDS_COMPRESSED ? "compressed"
+                                            : source_words(holds);
 }
 
 void source_describe(const source *self, text *out)
@@ -119,8 +123,10 @@ void source_describe(const source *self, text *out)
         text_add(out, "%zu %s files", self->file_count, tpcd_file_extension(self->kind));
     else
         text_add(out, "a %s file", tpcd_file_extension(self->kind));
+    if (self->kind == TPCD_FILE_STARTS)
+        return;
     if (self->reader != &payload_reader) /* else the extension has said it */
-        text_add(out, " of %s", held_words(self));
+        text_add(out, " of %s", source_words(source_holds(self)));
     const char *separator = " in format ";
     for (uint32_t formats = self->zs_formats; formats; formats &= formats - 1, separator = " and ")
         text_add(out, "%s%u", separator, tpcd_lowest_bit(formats));
@@ -137,7 +143,7 @@ json_t *source_to_json(const source *self)
         json_append(&formats, json_of_count(tpcd_lowest_bit(rest)));
     return json_pack("{sososssssosososssoss}", "name", json_of_text(self->name.chars), "files",
                      json_of_count(self->file_count), "format", tpcd_file_extension(self->kind) + 1, "holds",
-                     held_words(self), "zs_formats", formats, "frames", json_of_count(self->frame_count),
+                     held_name(self), "zs_formats", formats, "frames", json_of_count(self->frame_count),
                      "orbits", json_of_count(self->length.value), "orbits_from",
                      evidence[self->length.evidence].name, "first_orbit", json_of_count(self->origin.value),
                      "first_orbit_from", evidence[self->origin.evidence].name);

@@ -6,8 +6,8 @@
 
 #include <inttypes.h>
 
-static void leave_out(source *self, const input_file *file, size_t offset, size_t size, const char *what,
-                      const char *consequence)
+void source_lose_end(source *self, const input_file *file, size_t offset, size_t size, const char *what,
+                     const char *consequence)
 {
     self->losses.cut_files++;
     self->losses.bytes += size;
@@ -19,9 +19,10 @@ static payload_entry whole_digits(source *self, const input_file *file)
     const tpcd_span all = file->content;
     size_t start = tpcd_digits_find_start(all), spare = (all.size - start) % sizeof(tpcd_digit);
     if (start > 0)
-        leave_out(self, file, 0, start, "the file starts inside a digit", "it is left out");
+        source_lose_end(self, file, 0, start, "the file starts inside a digit", "it is left out");
     if (spare > 0)
-        leave_out(self, file, all.size - spare, spare, "the file ends inside a digit", "it is left out");
+        source_lose_end(self, file, all.size - spare, spare, "the file ends inside a digit",
+                        "it is left out");
     return (payload_entry){{all.bytes + start, all.size - start - spare}, start + spare > 0};
 }
 
@@ -40,7 +41,7 @@ static bool keep_held_clusters(source *self, input_file *file, payload_entry *en
     }
     text consequence = {0};
     text_add(&consequence, "the first %zu of its %" PRIu64 " clusters are used", held, counted);
-    leave_out(self, file, size - spare, spare, "the file is cut short", consequence.chars);
+    source_lose_end(self, file, size - spare, spare, "the file is cut short", consequence.chars);
     *entry = (payload_entry){{table, size - spare}, true};
     return true;
 }
@@ -62,8 +63,8 @@ static bool add_payload(source *self, input_file *file)
     payload_entry entry = {.bytes = file->content};
     uint64_t stated = stated_size(self, file->content), size = file->content.size;
     if (stated < size)
-        leave_out(self, file, stated, size - stated, "the file goes on after its one frame",
-                  "the rest is left out");
+        source_lose_end(self, file, stated, size - stated, "the file goes on after its one frame",
+                        "the rest is left out");
     if (stated > size && self->kind == TPCD_FILE_CLUSTERS && tpcd_clusters_are_cut_short(file->content) &&
         !keep_held_clusters(self, file, &entry))
         return false;
@@ -79,7 +80,7 @@ static bool index_payloads(source *self, tpcd_error *error)
     return true;
 }
 
-static uint64_t id_of_payload(const source *self, size_t number)
+uint64_t source_id_by_place(const source *self, size_t number)
 {
     (void)self;
     return number + 1;
@@ -107,4 +108,5 @@ static load_outcome load_payload(source *self, size_t number, tpcd_frame *frame)
     return entry->is_partial ? FRAME_PARTIAL : FRAME_LOADED;
 }
 
-const source_reader payload_reader = {.index = index_payloads, .id_of = id_of_payload, .load = load_payload};
+const source_reader payload_reader = {
+    .index = index_payloads, .id_of = source_id_by_place, .load = load_payload};

@@ -38,7 +38,8 @@ typedef struct {
                                      tpcd_census *census, tpcd_error *reason);
 } source_reader;
 
-extern const source_reader raw_reader, tf_reader, capture_reader, payload_reader, table_file_reader;
+extern const source_reader raw_reader, tf_reader, capture_reader, payload_reader, starts_reader,
+    table_file_reader;
 
 struct source {
     tpcd_file_kind kind;
@@ -81,8 +82,14 @@ bool source_find_framing(source *self, tpcd_error *error);
 void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
                           const char *consequence);
 
+/* Counts and logs a file of one payload that is cut, or goes on too long. */
+void source_lose_end(source *self, const input_file *file, size_t offset, size_t size, const char *what,
+                     const char *consequence);
+
 /* For files that do not say where their frames lie: each follows the one before. */
+uint64_t source_id_by_place(const source *self, size_t number);
 tpcd_frame_identity source_identity_by_place(const source *self, size_t number);
+
 /* Keeps it for source_damage_at. A file that is cut must have been counted among the losses already. */
 void source_note_damage(source *self, source_place place, const char *what, const char *consequence);
 

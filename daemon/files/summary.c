@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+const tpcd_fault_description cut_file_description = {"truncated", "what is not whole",
+                                                     "the file does not begin or end with its data"};
+
 bool summary_add(summary *self, uint64_t id, const tpcd_result *frame, bool is_partial)
 {
     self->frames++;
@@ -22,8 +25,18 @@ bool summary_add(summary *self, uint64_t id, const tpcd_result *frame, bool is_p
 void summary_add_losses(summary *self, source_losses losses)
 {
     self->records_skipped += losses.records;
+    self->cut_files += losses.cut_files;
     self->tally.faults[TPCD_FAULT_TRUNCATED] += losses.cut_files;
     self->tally.unreadable_bytes += losses.bytes;
+}
+
+void summary_describe_fault(const summary *self, tpcd_fault fault, text *out)
+{
+    if (fault == TPCD_FAULT_TRUNCATED && self->cut_files == self->tally.faults[fault])
+        text_add(out, "%" PRIu64 " '%s' fault%s: %s", self->cut_files, cut_file_description.name,
+                 plural(self->cut_files), cut_file_description.meaning);
+    else
+        totals_describe_fault(&self->tally, fault, out);
 }
 
 bool summary_warn(const summary *self)
@@ -34,7 +47,7 @@ bool summary_warn(const summary *self)
         if (tally->faults[fault] == 0)
             continue;
         text line = {0};
-        totals_describe_fault(tally, fault, &line);
+        summary_describe_fault(self, fault, &line);
         log_warning("%s", line.chars);
         has_faults = true;
     }

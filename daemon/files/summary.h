@@ -3,6 +3,7 @@
 
 #include "engine/result.h"
 #include "files/source.h"
+#include "report/text.h"
 
 #include <jansson.h>
 
@@ -10,6 +11,7 @@
 typedef struct {
     uint64_t frames;
     uint64_t records_skipped;
+    uint64_t cut_files;      /* they are among the 'truncated' faults */
     uint64_t frames_dropped; /* for a bad payload or too many pairs, and not among `frames` */
     uint64_t late_clusters;  /* that were seeded though they lie past the frame's end */
     tpcd_tally tally;
@@ -21,6 +23,12 @@ typedef struct {
 /* False if memory ran out. */
 bool summary_add(summary *self, uint64_t id, const tpcd_result *frame, bool is_partial);
 void summary_add_losses(summary *self, source_losses losses);
+
+/* A file that is cut counts as the fault of this name, whatever it holds. */
+extern const tpcd_fault_description cut_file_description;
+
+/* Such as "2 'magic' faults at CRU 31 endpoint 0: the ZS header or a block lacks its magic byte". */
+void summary_describe_fault(const summary *self, tpcd_fault fault, text *out);
 
 /* Logs what was wrong, and returns whether anything was. */
 bool summary_warn(const summary *self);

@@ -1,5 +1,6 @@
 #include "inspection/fault_list.h"
 
+#include "files/summary.h"
 #include "pages/rdh.h"
 #include "report/json.h"
 #include "report/listing.h"
@@ -11,10 +12,6 @@ const tpcd_fault_description page_gap_description = {"page-gap", "nothing",
                                                      "the page counter jumps within a heartbeat frame"};
 static const tpcd_fault_description record_description = {"record", "record",
                                                           "a record or a message cannot be read"};
-
-/* It counts as the fault of this name, whatever the file holds. */
-static const tpcd_fault_description cut_description = {"truncated", "what is not whole",
-                                                       "the file does not begin or end with its data"};
 
 static const char JSON_OPENING[] = "{\n  \"fault_list\": [";
 
@@ -112,7 +109,7 @@ void fault_list_add(fault_list *self, located_fault fault, const char *detail, .
 
 void fault_list_add_damage(fault_list *self, const source_damage *damage)
 {
-    const located_fault fault = {.description = damage->is_cut ? &cut_description : &record_description,
+    const located_fault fault = {.description = damage->is_cut ? &cut_file_description : &record_description,
                                  .count = 1};
     if (admit(self))
         list(self, damage->place, &fault, damage->words);

@@ -42,23 +42,23 @@ static void count_clusters(inventory *self, tpcd_span payload, bool are_given)
         record_spread_add(&self->clusters, &cluster_records, record_of_cluster(payload.bytes + at));
 }
 
+static void count_starts(inventory *self, tpcd_span payload)
+{
+    for (size_t at = sizeof(uint32_t); at < payload.size; at += sizeof(tpcd_start))
+        self->sectors[payload.bytes[at + offsetof(tpcd_start, sector)]].starts++;
+}
+
 /* Returns their number. */
 static uint64_t count_triggers(trigger_counts *counts, tpcd_span payload)
 {
     uint64_t before = counts->count;
-    for (size_t at = 0; at < payload.size; at += sizeof(tpcd_trigger)) {
-        for (uint32_t i = 0; i < TRIGGER_ENTRIES; i++) {
-            uint32_t entry = tpcd_load16(payload.bytes + at + 2 * i);
-            if (!(entry & TPCD_TRIGGER_ENTRY_VALID))
-                continue;
-            for (uint32_t type = 0; type < TRIGGER_TYPES; type++)
-                counts->of_type[type] += trigger_entry_is_of(entry, type);
-            if (counts->count < FIRST_TRIGGERS) {
-                counts->first[counts->count].orbit =
-                    tpcd_load32(payload.bytes + at + offsetof(tpcd_trigger, orbit));
-                counts->first[counts->count].entry = entry;
-            }
-            counts->count++;
+    trigger_walk walk = {.rest = payload};
+    for (uint16_t entry; (entry = trigger_walk_next(&walk)); counts->count++) {
+        for (uint32_t type = 0; type < TRIGGER_TYPES; type++)
+            counts->of_type[type] += trigger_entry_is_of(entry, type);
+        if (counts->count < FIRST_TRIGGERS) {
+            counts->first[counts->count].orbit = walk.orbit;
+            counts->first[counts->count].entry = entry;
         }
     }
     return counts->count - before;
@@ -79,12 +79,13 @@ static void count_tracks(inventory *self, tpcd_span payload)
 bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *result)
 {
     const tpcd_tally *tally = &result->tally;
-    uint32_t holds = tpcd_frame_holds(frame);
+    uint32_t holds = result->starts.size ? SOURCE_HOLDS_STARTS : tpcd_frame_holds(frame);
     frame_entry entry = {.identity = frame->identity,
-                         .bytes = tpcd_frame_bytes(frame),
+                         .bytes = tpcd_frame_bytes(frame) + result->starts.size,
                          .pages = tally->pages,
                          .samples = tally->samples,
                          .clusters = tally->clusters,
+                         .starts = tally->starts,
                          .triggers = count_triggers(&self->triggers, result->triggers),
                          .faults = totals_all_faults(tally)};
     if (holds & TPCD_HOLDS_PAGES)
@@ -98,7 +99,10 @@ bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *
         if (holds & TPCD_HOLDS_DIGITS)
             self->sectors[sector].cells += (uint64_t)TPCD_PADS * tpcd_frame_bins(frame->identity.orbits);
     }
-    count_clusters(self, result->clusters, !(holds & TPCD_HOLDS_SAMPLES));
+    if (holds & SOURCE_HOLDS_STARTS)
+        count_starts(self, result->starts);
+    else
+        count_clusters(self, result->clusters, !(holds & TPCD_HOLDS_SAMPLES));
     self->holds |= holds;
 
     inventory_note_damage(self);
@@ -133,7 +137,8 @@ sector_totals inventory_sector(const inventory *self, uint32_t sector)
         for (tpcd_fault fault = 0; fault < TPCD_FAULTS; fault++)
             totals.faults += self->totals.tally.streams[stream].faults[fault];
     }
-    totals.is_empty = self->sectors[sector].cells == 0 && self->sectors[sector].clusters == 0;
+    const sector_entry *entry = &self->sectors[sector];
+    totals.is_empty = entry->cells == 0 && entry->clusters == 0 && entry->starts == 0;
     return totals;
 }
 

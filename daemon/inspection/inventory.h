@@ -5,20 +5,20 @@
 #include "files/summary.h"
 #include "inspection/digit_audit.h"
 #include "inspection/page_audit.h"
-#include "inspection/trigger_entry.h"
+#include "report/triggers.h"
 #include "settings/field.h"
 
 enum { FIRST_TRIGGERS = 5 };
 
 typedef struct {
     tpcd_frame_identity identity;
-    uint64_t bytes, pages, samples, clusters, triggers, faults;
+    uint64_t bytes, pages, samples, clusters, starts, triggers, faults;
     uint32_t endpoints; /* that sent a page */
 } frame_entry;
 
 typedef struct {
     uint64_t cells; /* pads times time bins, of the CRUs that sent pages; of the whole sector, for digits */
-    uint64_t clusters, noisy_pads;
+    uint64_t clusters, starts, noisy_pads;
 } sector_entry;
 
 typedef struct {
@@ -54,7 +54,8 @@ typedef struct {
     tpcd_flat_header first_compressed;
 } inventory;
 
-/* The result needs clusters, trigger words and the survey of noisy pads. False if memory ran out. */
+/* The result needs clusters, trigger words and the survey of noisy pads, or else start hits from a file.
+ * False if memory ran out. */
 bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *result);
 
 /* Lists the damage that the source has met outside its frames since the last call. */

@@ -2,23 +2,9 @@
 
 #include "report/json.h"
 
-static const char *const data_names[TPCD_DATA_KINDS] = {[TPCD_DATA_PAGES] = "pages",
-                                                        [TPCD_DATA_DIGITS] = "digits",
-                                                        [TPCD_DATA_CLUSTERS] = "clusters",
-                                                        [TPCD_DATA_COMPRESSED] = "compressed",
-                                                        [TPCD_DATA_TRIGGERS] = "triggers"};
-
 static void set_count(json_t *object, const char *name, uint64_t count)
 {
     json_object_set_new(object, name, json_of_count(count));
-}
-
-static json_t *holds_to_json(const inventory *self)
-{
-    json_t *list = json_array();
-    for (uint32_t kinds = self->holds; kinds; kinds &= kinds - 1)
-        json_append(&list, json_string(data_names[tpcd_lowest_bit(kinds)]));
-    return list;
 }
 
 static json_t *frames_to_json(const inventory *self)
@@ -36,6 +22,7 @@ static json_t *frames_to_json(const inventory *self)
         set_count(entry, "pages", frame->pages);
         set_count(entry, "digits", frame->samples);
         set_count(entry, "clusters", frame->clusters);
+        set_count(entry, "starts", frame->starts);
         set_count(entry, "triggers", frame->triggers);
         set_count(entry, "faults", frame->faults);
         json_append(&list, entry);
@@ -59,6 +46,7 @@ static json_t *sectors_to_json(const inventory *self)
             json_object_set_new(entry, "occupancy",
                                 json_real(inventory_occupancy(self, totals.samples, sector->cells)));
         set_count(entry, "clusters", sector->clusters);
+        set_count(entry, "starts", sector->starts);
         set_count(entry, "noisy_pads", sector->noisy_pads);
         set_count(entry, "faults", totals.faults);
         json_append(&list, entry);
@@ -72,7 +60,7 @@ static json_t *link_to_json(uint32_t fee_id, const link_count *link)
     for (uint32_t format = 1; format <= ZS_FORMATS; format++)
         if (link->formats >> format & 1)
             json_append(&formats, json_integer(format));
-    json_object_set_new(entry, "formats", formats);
+    json_object_set_new(entry, "zs_formats", formats);
     set_count(entry, "pages", link->pages);
     set_count(entry, "pages_rejected", link->rejected);
     set_count(entry, "bytes", link->bytes);
@@ -101,7 +89,7 @@ static void add_pages(const inventory *self, json_t *root)
     for (skipped_kind kind = 0; kind < SKIPPED_KINDS; kind++)
         if (self->pages.skipped[kind])
             set_count(skipped, skipped_descriptions[kind].name, self->pages.skipped[kind]);
-    json_object_update_new(root, json_pack("{sosososo}", "formats", formats, "skipped", skipped, "links",
+    json_object_update_new(root, json_pack("{sosososo}", "decoded", formats, "skipped", skipped, "links",
                                            links, "missing_endpoints", missing));
 }
 
@@ -110,9 +98,15 @@ static json_t *triggers_to_json(const trigger_counts *triggers)
     json_t *object = json_pack("{so}", "count", json_of_count(triggers->count)), *first = json_array();
     for (uint32_t type = 0; type < TRIGGER_TYPES; type++)
         set_count(object, trigger_type_names[type], triggers->of_type[type]);
-    for (size_t i = 0; i < TPCD_MIN(triggers->count, FIRST_TRIGGERS); i++)
-        json_append(&first, json_pack("{sosi}", "orbit", json_of_count(triggers->first[i].orbit), "crossing",
-                                      triggers->first[i].entry & TRIGGER_CROSSING_MASK));
+    for (size_t i = 0; i < TPCD_MIN(triggers->count, FIRST_TRIGGERS); i++) {
+        uint32_t entry = triggers->first[i].entry;
+        json_t *row = json_pack("{sosi}", "orbit", json_of_count(triggers->first[i].orbit), "bc",
+                                entry & TRIGGER_CROSSING_MASK);
+        for (uint32_t type = 0; type < TRIGGER_TYPES; type++)
+            json_object_set_new(row, trigger_type_names[type],
+                                json_boolean(trigger_entry_is_of(entry, type)));
+        json_append(&first, row);
+    }
     json_object_set_new(object, "first", first);
     return object;
 }
@@ -139,9 +133,7 @@ static json_t *compressed_to_json(const inventory *self)
 
 json_t *inventory_to_json(const inventory *self)
 {
-    json_t *root = json_pack("{ssso}", "kind", tpcd_file_extension(source_kind(self->files)) + 1, "holds",
-                             holds_to_json(self));
-    json_object_update_new(root, summary_to_json(&self->totals));
+    json_t *root = summary_to_json(&self->totals);
     json_object_set_new(root, "frame_list", frames_to_json(self));
     json_object_set_new(root, "sectors", sectors_to_json(self));
     json_object_set_new(root, "triggers", triggers_to_json(&self->triggers));
@@ -155,6 +147,6 @@ json_t *inventory_to_json(const inventory *self)
     if (self->holds & (TPCD_HOLDS_CLUSTERS | TPCD_HOLDS_COMPRESSED))
         json_object_set_new(root, "cluster_values", record_spread_to_json(&self->clusters, &cluster_records));
     if (self->holds & TPCD_HOLDS_COMPRESSED)
-        json_object_set_new(root, "compressed", compressed_to_json(self));
+        json_object_set_new(root, "compression", compressed_to_json(self));
     return root;
 }

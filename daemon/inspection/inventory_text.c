@@ -1,7 +1,6 @@
 #include "inspection/inventory.h"
 
 #include "report/listing.h"
-#include "report/totals.h"
 
 #include <inttypes.h>
 
@@ -21,7 +20,7 @@ static void print_contents(const inventory *self)
                  plural(inventory_short_span(self)));
     for (uint32_t rest = self->holds; rest; rest &= rest - 1) {
         text_separate(&kinds, " and ");
-        text_add(&kinds, "%s", tpcd_data_words(tpcd_lowest_bit(rest)));
+        text_add(&kinds, "%s", source_words(rest));
     }
     text_add_bytes(&size, (double)bytes);
     listing_print("Input", "%s: %zu frame%s, %s of %s", tpcd_file_extension(source_kind(self->files)),
@@ -31,6 +30,8 @@ static void print_contents(const inventory *self)
         listing_print("Digits", "%" PRIu64 ", an occupancy of %.3g %%%s; they give %" PRIu64 " cluster%s",
                       tally->samples, 100 * inventory_occupancy(self, tally->samples, cells), span.chars,
                       tally->clusters, plural(tally->clusters));
+    else if (self->holds & SOURCE_HOLDS_STARTS)
+        listing_print("Start hits", "%" PRIu64, tally->starts);
     else
         listing_print("Clusters", "%" PRIu64, tally->clusters);
 }
@@ -186,7 +187,13 @@ typedef struct {
     int decimals;
 } cell;
 
-enum { ANY = TPCD_HOLDS_ANY_SOURCE, PAGES = TPCD_HOLDS_PAGES, SAMPLES = TPCD_HOLDS_SAMPLES };
+enum {
+    PAGES = TPCD_HOLDS_PAGES,
+    SAMPLES = TPCD_HOLDS_SAMPLES,
+    CLUSTERS = TPCD_HOLDS_ANY_SOURCE,
+    STARTS = SOURCE_HOLDS_STARTS,
+    ANY = CLUSTERS | STARTS,
+};
 
 /* The first row of a table has its label, and brings the headings. */
 static void print_row(const inventory *self, const char *label, const cell *cells, size_t count)
@@ -219,7 +226,8 @@ static void print_frames(const inventory *self, uint64_t most)
             {"endpoints", 10, PAGES, frame->endpoints, 0},
             {"pages", 7, PAGES, (double)frame->pages, 0},
             {"digits", 10, SAMPLES, (double)frame->samples, 0},
-            {"clusters", 9, ANY, (double)frame->clusters, 0},
+            {"clusters", 9, CLUSTERS, (double)frame->clusters, 0},
+            {"start hits", 11, STARTS, (double)frame->starts, 0},
             {"triggers", 9, self->triggers.count ? ANY : 0, (double)frame->triggers, 0},
             {"faults", 7, SAMPLES, (double)frame->faults, 0},
         };
@@ -242,7 +250,8 @@ static void print_sectors(const inventory *self)
             {"pages", 7, PAGES, (double)totals.pages, 0},
             {"digits", 10, SAMPLES, (double)totals.samples, 0},
             {"occupancy %", 12, SAMPLES, 100 * inventory_occupancy(self, totals.samples, sector->cells), 3},
-            {"clusters", 9, ANY, (double)sector->clusters, 0},
+            {"clusters", 9, CLUSTERS, (double)sector->clusters, 0},
+            {"start hits", 11, STARTS, (double)sector->starts, 0},
             {"noisy pads", 11, SAMPLES, (double)sector->noisy_pads, 0},
             {"faults", 7, SAMPLES, (double)totals.faults, 0},
         };
@@ -283,7 +292,7 @@ static void print_faults(const inventory *self)
         if (totals->tally.faults[fault] == 0)
             continue;
         text line = {0};
-        totals_describe_fault(&totals->tally, fault, &line);
+        summary_describe_fault(totals, fault, &line);
         listing_print(label, "%s", line.chars);
         label = "";
     }

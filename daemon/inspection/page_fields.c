@@ -1,7 +1,7 @@
 #include "inspection/page_lines.h"
 
 #include "inspection/fault_list.h"
-#include "inspection/trigger_entry.h"
+#include "report/triggers.h"
 
 enum { RDH_PRIORITY = 4, RDH_CROSSING = 16, RDH_DATA_FORMAT = 24, RDH_DETECTOR_PAR = 52 };
 

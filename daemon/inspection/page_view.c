@@ -84,7 +84,7 @@ static json_t *field_line_to_json(const page_line *line)
     if (line->size > 0 && line->size <= sizeof(uint32_t))
         json_object_set_new(entry, "value", json_of_count(tpcd_load32(line->bytes)));
     if (line->faults)
-        json_object_set_new(entry, "faults", faults_to_json(line->faults));
+        json_object_set_new(entry, "fault_list", faults_to_json(line->faults));
     return entry;
 }
 
@@ -106,6 +106,6 @@ json_t *page_fields_to_json(const page_fields *self)
                                             sample->pad, "charge", (double)sample->charge));
         }
     }
-    return json_pack("{sssisoso}", "verdict", verdict_word(self), "digits", self->verdict.samples, "faults",
-                     faults_to_json(page_fields_faults(self)), "sections", sections);
+    return json_pack("{sssisoso}", "verdict", verdict_word(self), "digits", self->verdict.samples,
+                     "fault_list", faults_to_json(page_fields_faults(self)), "sections", sections);
 }

@@ -1,19 +1,12 @@
 #include "tables/result_table.h"
 
-#include "pages/trigger.h"
+#include "report/triggers.h"
 #include "seeding/grid.h"
 
 #define HALF_LENGTH_CM 250.0
 
 enum { SECTOR, ROW, PAD, TIME }; /* the columns that a position follows from */
-
-enum {
-    TRIGGER_CROSSING_MASK = 0xFFF,
-    TRIGGER_PHYSICS = 1 << 12,
-    TRIGGER_PULSER = 1 << 13,
-    TRIGGER_LASER = 1 << 14,
-    TRIGGER_IS_VALID = 1 << 15,
-};
+enum { FIRST_TRIGGER_TYPE = 3 };
 
 #define CLUSTER_COLUMNS                                                                                    \
     {"sector", CELL_INT16}, {"row", CELL_INT16}, {"pad", CELL_FLOAT}, {"time", CELL_FLOAT},                \
@@ -27,6 +20,8 @@ static const written_column digit_columns[] = {{"sector", CELL_INT16}, {"row", C
                                                {"charge", CELL_FLOAT}, {0}};
 static const written_column cluster_columns[] = {CLUSTER_COLUMNS, {0}};
 static const written_column start_columns[] = {CLUSTER_COLUMNS, {"index", CELL_INT64}, {0}};
+static const written_column bare_start_columns[] = {
+    {"sector", CELL_INT16}, {"row", CELL_INT16}, {"index", CELL_INT64}, {0}};
 static const written_column trigger_columns[] = {{"orbit", CELL_INT64},
                                                  {"bc", CELL_INT16},
                                                  {"time", CELL_FLOAT},
@@ -150,59 +145,27 @@ static bool write_starts(frame_table *self)
     return true;
 }
 
-/* Every endpoint reports an orbit's triggers, and some may report only a part. Set `rest`, and leave the
- * others zero, to walk each trigger once. */
-typedef struct {
-    tpcd_span rest;
-    uint32_t orbit, crossing;
-    uint16_t entries[TRIGGER_CROSSING_MASK + 1]; /* of this orbit, merged by crossing */
-} trigger_walk;
-
-static void merge_next_orbit(trigger_walk *self)
+static bool write_bare_starts(frame_table *self)
 {
-    for (bool is_first = true; self->rest.size > 0; is_first = false) {
-        tpcd_trigger trigger;
-        memcpy(&trigger, self->rest.bytes, sizeof trigger);
-        if (!is_first && trigger.orbit != self->orbit)
-            break;
-        self->orbit = trigger.orbit;
-        self->rest = (tpcd_span){self->rest.bytes + sizeof trigger, self->rest.size - sizeof trigger};
-        for (size_t i = 0; i < sizeof trigger.word; i += sizeof(uint16_t)) {
-            uint16_t entry = tpcd_load16(trigger.word + i);
-            if (entry & TRIGGER_IS_VALID)
-                self->entries[entry & TRIGGER_CROSSING_MASK] |= entry;
-        }
+    const tpcd_span starts = self->result->starts;
+    for (size_t offset = sizeof(uint32_t); offset < starts.size; offset += sizeof(tpcd_start)) {
+        tpcd_start start;
+        memcpy(&start, starts.bytes + offset, sizeof start);
+        if (!add_row(self, (double[MAX_WRITTEN_COLUMNS]){start.sector, start.row, start.index}))
+            return false;
     }
-    self->crossing = 0;
-}
-
-/* Returns the trigger's entry, or 0 after the last. */
-static uint16_t next_trigger(trigger_walk *self)
-{
-    for (;; merge_next_orbit(self)) {
-        for (; self->crossing < TPCD_LENGTH(self->entries); self->crossing++) {
-            uint16_t entry = self->entries[self->crossing];
-            self->entries[self->crossing] = 0;
-            if (entry)
-                return entry;
-        }
-        if (self->rest.size == 0)
-            return 0;
-    }
+    return true;
 }
 
 static bool write_triggers(frame_table *self)
 {
     trigger_walk walk = {.rest = self->result->triggers};
-    for (uint16_t entry; (entry = next_trigger(&walk));) {
+    for (uint16_t entry; (entry = trigger_walk_next(&walk));) {
         double orbits = (int32_t)(walk.orbit - self->identity->first_orbit);
-        double values[MAX_WRITTEN_COLUMNS] = {walk.orbit,
-                                              walk.crossing,
-                                              (orbits * TPCD_ORBIT_CROSSINGS + walk.crossing) /
-                                                  TPCD_BIN_CROSSINGS,
-                                              !!(entry & TRIGGER_PHYSICS),
-                                              !!(entry & TRIGGER_PULSER),
-                                              !!(entry & TRIGGER_LASER)};
+        double values[MAX_WRITTEN_COLUMNS] = {
+            walk.orbit, walk.crossing, (orbits * TPCD_ORBIT_CROSSINGS + walk.crossing) / TPCD_BIN_CROSSINGS};
+        for (uint32_t type = 0; type < TRIGGER_TYPES; type++)
+            values[FIRST_TRIGGER_TYPE + type] = trigger_entry_is_of(entry, type);
         if (!add_row(self, values))
             return false;
     }
@@ -218,6 +181,7 @@ static const struct {
     [TABLE_OF_DIGITS] = {"digit", digit_columns, TPCD_WANT_DIGITS, write_digits},
     [TABLE_OF_CLUSTERS] = {"cluster", cluster_columns, TPCD_WANT_CLUSTERS, write_clusters},
     [TABLE_OF_STARTS] = {"start hit", start_columns, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS, write_starts},
+    [TABLE_OF_BARE_STARTS] = {"start hit", bare_start_columns, TPCD_WANT_STARTS, write_bare_starts},
     [TABLE_OF_TRIGGERS] = {"trigger", trigger_columns, TPCD_WANT_TRIGGERS, write_triggers},
 };
 
@@ -229,7 +193,7 @@ static void add_columns(table_layout *layout, const written_column *columns)
 
 result_table result_table_of(table_subject subject, tpcd_file_kind format, const tpcd_seed_settings *drift)
 {
-    assert(!drift || subject != TABLE_OF_TRIGGERS);
+    assert(!drift || (subject != TABLE_OF_TRIGGERS && subject != TABLE_OF_BARE_STARTS));
     result_table self = {
         subject, drift, {.format = format}, subjects[subject].products, subjects[subject].noun};
     add_columns(&self.layout, subjects[subject].columns);
@@ -250,10 +214,11 @@ uint64_t result_table_count(const result_table *self, const tpcd_result *result)
         rows = (result->clusters.size - TPCD_COUNT_TABLE_BYTES) / sizeof(tpcd_cluster);
         break;
     case TABLE_OF_STARTS:
+    case TABLE_OF_BARE_STARTS:
         rows = tpcd_load32(result->starts.bytes);
         break;
     case TABLE_OF_TRIGGERS:
-        for (trigger_walk walk = {.rest = result->triggers}; next_trigger(&walk);)
+        for (trigger_walk walk = {.rest = result->triggers}; trigger_walk_next(&walk);)
             rows++;
         break;
     }

@@ -4,7 +4,13 @@
 #include "engine/processor.h"
 #include "tables/table_writer.h"
 
-typedef enum { TABLE_OF_DIGITS = 1, TABLE_OF_CLUSTERS, TABLE_OF_STARTS, TABLE_OF_TRIGGERS } table_subject;
+typedef enum {
+    TABLE_OF_DIGITS = 1,
+    TABLE_OF_CLUSTERS,
+    TABLE_OF_STARTS,
+    TABLE_OF_BARE_STARTS, /* without their clusters, as a .starts file has them */
+    TABLE_OF_TRIGGERS,
+} table_subject;
 
 typedef struct {
     table_subject subject;

@@ -52,7 +52,7 @@ class Writing(ArrayTest):
         self.assertEqual(self.table("1.clusters", "2.clusters").tobytes(), table.tobytes())
 
         self.assertEqual(
-            self.report("convert", "1.clusters", "2.clusters", "-o", "{tf}.npy")["rows"], len(table)
+            self.report("convert", "1.clusters", "2.clusters", "-o", "{tf}.npy")["table_rows"], len(table)
         )
         self.assertEqual(
             self.numpy.load(self.folder / "2.npy").tobytes(), table[table["frame"] == 2].tobytes()
@@ -99,6 +99,25 @@ class Writing(ArrayTest):
         late = self.table("in.digits", "--table", "starts", "--time-bins", "200-800")
         self.assertEqual(list(late["time"]), [time for time in expected["time"] if time >= 200])
 
+    def test_a_file_of_start_hits_gives_their_places(self):
+        starts = [(3, 2, 0), (3, 9, 70000), (35, 151, 1)] + [(35, 151, 2)] * 0x4004
+        content = struct.pack("<I", len(starts)) + b"".join(struct.pack("<BBxxI", *hit) for hit in starts)
+        self.write("1.starts", content)  # its count looks like the start of a page
+        self.write("2.starts", content[:25])
+        table = self.table("1.starts", "2.starts")
+        self.assertEqual(table.dtype.names, ("frame", "sector", "row", "index"))
+        self.assertEqual(table.tolist(), [(1, *hit) for hit in starts] + [(2, *hit) for hit in starts[:2]])
+        self.assertEqual(self.table("1.starts", "--sectors", 3, "--rows", "5-").tolist(), [(1, 3, 9, 70000)])
+        self.write("long.starts", content + bytes(8))
+        self.write("bad.starts", patched(content, 12, "B", 36))
+        for status, arguments, cause in (
+            (1, ["long.starts"], "does not fit its count"),
+            (1, ["bad.starts"], "offset 12"),
+            (1, ["1.starts", "--time-bins", 5], "have no time"),
+            (2, ["1.starts", "--positions"], "no positions"),
+        ):
+            self.assertIn(cause, self.refusal(status, "convert", *arguments, "-o", "no.csv"))
+
     def test_a_trigger_has_one_row_however_many_endpoints_report_it(self):
         valid, physics, pulser, laser = 0x8000, 0x1000, 0x2000, 0x4000
         words = {
@@ -121,6 +140,8 @@ class Writing(ArrayTest):
             (1, 1001, 3563, 890.875, False, False, True),
         ]
         self.assertEqual(table.tolist(), expected)
+        listed = self.report("inspect", "in.raw")["triggers"]["first"]
+        self.assertEqual(listed, [{name: row[name] for name in listed[0]} for row in table])
 
 
 class Reading(ArrayTest):

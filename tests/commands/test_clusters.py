@@ -127,7 +127,7 @@ class Refusals(ClusterFiles):
             ("cluster", "in.clusters", "`tpcd compress` or `tpcd seed`"),
             ("decompress", "in.clusters", "`tpcd compress` or `tpcd seed`"),
             ("decompress", "in.tf", "`tpcd cluster`"),
-            ("seed", "in.starts", "no command reads"),
+            ("seed", "in.starts", "`tpcd inspect` or `tpcd convert`"),
         ):
             self.assertIn(advice, self.refusal(1, command, name, "-o", "out"))
         self.assertIn(

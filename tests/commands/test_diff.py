@@ -84,6 +84,21 @@ class Clusters(DiffTest):
         found = patterns(self.diff({(0, 0): list(row.values())}, {(0, 0): kept}))
         self.assertEqual(found, {("only_in_a", "times"): "all lie in time bins 440-450, of 0-799"})
 
+    def test_a_shift_beyond_the_tolerance_is_found(self):
+        def rows(shift):
+            return {
+                (0, row): [cluster(500 + 9 * t + shift(row), 7, 20 + t) for t in range(9)]
+                for row in range(20)
+            }
+
+        a = rows(lambda _: 0)
+        self.assertNotIn("time_shift", self.diff(a, rows(lambda row: 100 + row)))
+        self.assertEqual(self.diff(a, rows(lambda row: -445.5 if row % 9 else 77))["time_shift"], -445.5)
+        text = self.tpcd("diff", "a.clusters", "b.clusters", status=DIFFERENT).stdout
+        self.assertIn("moved by -445.5 time bins; --time-tolerance 446", text)
+        paired = self.report("diff", "a.clusters", "b.clusters", "--time-tolerance", 446, status=DIFFERENT)
+        self.assertEqual(counts(paired), (0, 180, 0, 0))
+
     @needs_vectors
     def test_settings_are_told_apart(self):
         cases = [
@@ -122,9 +137,16 @@ class Inputs(DiffTest):
     def test_frames_pair_up_in_order(self):
         for name, numbers in (("three.raw", (1, 2, 3)), ("two.raw", (1, 2))):
             self.write(name, b"".join(page for number in numbers for page in frame(number).pages))
-        self.assertEqual(self.report("diff", "three.raw", "three.raw")["a"], {"frames": 3, "count": 288})
+        self.assertEqual(
+            self.report("diff", "three.raw", "three.raw")["a"],
+            {"frames": 3, "count": 288, "has_faults": False},
+        )
         for names in (("three.raw", "two.raw"), ("two.raw", "three.raw")):
             self.assertEqual(counts(self.report("diff", *names, status=DIFFERENT)), (192, 0, 0, 0))
+        self.write("late.raw", b"".join(frame(2).pages) + b"rest")
+        self.assertTrue(self.report("diff", "two.raw", "late.raw", status=DIFFERENT)["b"]["has_faults"])
+        done = self.tpcd("diff", "two.raw", "late.raw", status=DIFFERENT)
+        self.assertIn("from orbit 1000, meets B's frame 1, from orbit 1002", done.stderr)
         self.tpcd("compress", self.write("2.clusters", clusters_of(2)), "-o", "2.comp")
         self.tpcd("diff", "three.raw", "2.comp", "--frame", 2)
         self.tpcd("diff", "three.raw", "2.clusters", "--frame", 3, status=DIFFERENT)

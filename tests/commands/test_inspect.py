@@ -8,7 +8,17 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from harness import VECTORS, ProgramTest, command_line, digit, frame, needs_vectors, run, sample_digits
+from harness import (
+    VECTORS,
+    ProgramTest,
+    command_line,
+    digit,
+    frame,
+    needs_vectors,
+    run,
+    sample_digits,
+    track_digits,
+)
 from o2wire import cut_pages, fee_of, patched, without_magic
 
 ROUNDS = int(os.environ.get("TPCD_ROUNDS", "10"))
@@ -44,7 +54,9 @@ def fields_of(view):
 
 def blamed(view):
     return {
-        (fault["fault"], field["offset"]) for field in fields_of(view) for fault in field.get("faults", ())
+        (fault["fault"], field["offset"])
+        for field in fields_of(view)
+        for fault in field.get("fault_list", ())
     }
 
 
@@ -77,7 +89,7 @@ class Contents(InspectTest):
         self.assert_accounts(report, "in.raw")
         self.assertEqual([(f["id"], f["first_orbit"]) for f in report["frame_list"]], [(1, 1000), (2, 1002)])
         self.assertEqual(report["skipped"], {"idc": 1})
-        self.assertEqual(sum(report["formats"].values()), len(pages) - 1)
+        self.assertEqual(sum(report["decoded"].values()), len(pages) - 1)
         by_link = Counter(fee_of(page) for page in pages if page is not currents)
         links = {e["cru"] << 7 | e["endpoint"] << 6 | e["link"]: e["pages"] for e in report["links"]}
         self.assertEqual(links, by_link)
@@ -105,7 +117,7 @@ class Contents(InspectTest):
         pages[last] = patched(patched(pages[last], word, "<H", 0xC000 | 120), word + 2, "<H", 0x9000 | 7)
         triggers = self.inspect(pages)["triggers"]
         self.assertEqual([triggers[key] for key in ("count", "physics", "pulser", "laser")], [2, 1, 0, 1])
-        self.assertEqual([entry["crossing"] for entry in triggers["first"]], [120, 7])
+        self.assertEqual([entry["bc"] for entry in triggers["first"]], [7, 120])
         self.assertIn("crossing 120, laser", self.tpcd("inspect", "in.raw", "--page", last).stdout)
 
     def test_clusters_compressed_or_not(self):
@@ -117,11 +129,20 @@ class Contents(InspectTest):
             qtot = report["cluster_values"]["qtot"]
             self.assertEqual((qtot["count"], qtot["least"], qtot["most"]), (32, min(totals), max(totals)))
             self.assertEqual([(e["sector"], e["clusters"]) for e in report["sectors"]], [(3, 16), (21, 16)])
-            self.assertEqual("compressed" in report, name == "in.comp")
+            self.assertEqual("compression" in report, name == "in.comp")
         self.assertIn("no pages", self.refusal(1, "inspect", "in.comp", "--page", 0))
         self.assertIn(
             "cut.clusters", self.report("inspect", self.write("cut.clusters", b"x" * 99), status=1)["error"]
         )
+
+    def test_start_hits(self):
+        self.tpcd("seed", self.write("in.digits", track_digits()), "-o", "in.starts")
+        report = self.inspect(self.read("in.starts"), name="any")
+        self.assertEqual([(e["sector"], e["starts"]) for e in report["sectors"]], [(3, 6)])
+        report = self.inspect(self.read("in.starts")[:-3], name="cut.starts")
+        self.assertEqual((report["starts"], [e["offset"] for e in report["fault_list"]]), (5, [44]))
+        text = self.tpcd("inspect", "cut.starts").stdout
+        self.assertRegex(text, r"Start hits +5\n(.*\n)*Faults +1 'truncated' fault: the file does not")
 
     @needs_vectors
     def test_vectors(self):
@@ -215,7 +236,7 @@ class OnePage(InspectTest):
             self.write("in.raw", b"".join(pages))
             for number in range(len(pages)):
                 view = self.report("inspect", "in.raw", "--page", number, "--samples")
-                self.assertEqual((view["offset"], view["faults"]), (sum(map(len, pages[:number])), []))
+                self.assertEqual((view["offset"], view["fault_list"]), (sum(map(len, pages[:number])), []))
                 found += [tuple(s.values()) for section in view["sections"] for s in section["samples"]]
             self.assertEqual(sorted(found), sorted((*cell, charge_at(*cell)) for cell in busy_cells()))
 
