@@ -62,6 +62,7 @@ static bool set_options(const net_socket *self, const socket_plan *plan)
     int64_t max_part = publishes ? MAX_SUBSCRIPTION_BYTES : (int64_t)plan->max_part_bytes;
     /* Subscriptions travel against the flow, and must not be held to the length of its queue. */
     return set_number(self, ZMQ_LINGER, 0) &&
+           zmq_setsockopt(self->handle, ZMQ_AFFINITY, &plan->io_threads, sizeof plan->io_threads) == 0 &&
            (subscribes || set_number(self, ZMQ_SNDHWM, (int)plan->queue_length)) &&
            (publishes || set_number(self, ZMQ_RCVHWM, (int)plan->queue_length)) &&
            (!plan->sends || set_number(self, ZMQ_IMMEDIATE, 1)) &&

@@ -21,6 +21,7 @@ typedef struct {
     bool sends; /* and so must not queue for a peer that is not there */
     uint32_t queue_length;
     uint64_t max_part_bytes; /* that it takes in; 0 for any */
+    uint64_t io_threads;     /* a mask of those that its connections may use; 0 for any */
 } socket_plan;
 
 void *net_context_new(uint32_t io_threads, tpcd_error *error);

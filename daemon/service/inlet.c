@@ -1,6 +1,7 @@
 #include "service/inlet.h"
 
 #include "base/clock.h"
+#include "net/io_threads.h"
 #include "wire/dpl.h"
 
 #include <inttypes.h>
@@ -14,13 +15,15 @@ enum {
     MONITOR_QUEUE_LENGTH = 100000,
 };
 
-static bool open_input(inlet *self, inlet_input *input, void *context, const char *address, tpcd_error *error)
+static bool open_input(inlet *self, uint32_t index, void *context, tpcd_error *error)
 {
     const settings *configured = self->configured;
+    inlet_input *input = &self->inputs[index];
     const socket_plan plan = {.type = net_receiving_type(configured->input.pattern),
                               .method = configured->input.method,
                               .queue_length = configured->queue_length,
-                              .max_part_bytes = configured->limits.message_bytes};
+                              .max_part_bytes = configured->limits.message_bytes,
+                              .io_threads = io_threads_of_input(configured, index)};
     const socket_plan monitor_plan = {ZMQ_PAIR, METHOD_CONNECT, .queue_length = MONITOR_QUEUE_LENGTH};
     char monitor_address[64];
     snprintf(monitor_address, sizeof monitor_address, "inproc://monitor-%p", (void *)input);
@@ -29,7 +32,7 @@ static bool open_input(inlet *self, inlet_input *input, void *context, const cha
     if (zmq_socket_monitor(input->socket.handle, monitor_address, MONITORED_EVENTS) != 0)
         return TPCD_FAIL(error, "cannot monitor a socket: %s", zmq_strerror(zmq_errno()));
     if (!net_socket_open_peer(&input->monitor, context, &monitor_plan, monitor_address, error) ||
-        !net_socket_attach(&input->socket, address, error))
+        !net_socket_attach(&input->socket, configured->input.addresses.at[index], error))
         return false;
     backstage_watch(self->stage, &input->watch, &input->socket);
     backstage_watch(self->stage, &input->monitor_watch, &input->monitor);
@@ -38,9 +41,8 @@ static bool open_input(inlet *self, inlet_input *input, void *context, const cha
 
 bool inlet_open(inlet *self, void *context, tpcd_error *error)
 {
-    const address_list *addresses = &self->configured->input.addresses;
-    for (uint32_t i = 0; i < addresses->count; i++)
-        if (!open_input(self, &self->inputs[self->count++], context, addresses->at[i], error))
+    while (self->count < self->configured->input.addresses.count)
+        if (!open_input(self, self->count++, context, error))
             return TPCD_FAIL(error, "input.address: %s", error->message);
     return true;
 }

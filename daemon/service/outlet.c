@@ -1,17 +1,20 @@
 #include "service/outlet.h"
 
+#include "net/io_threads.h"
+
 /* One message on its way out and one behind it, so that a consumer that keeps up never waits for the loop. */
 enum { QUEUE_LENGTH = 2, MAX_REPLY_BYTES = 4096 };
 
 bool outlet_open(outlet *self, void *context, tpcd_error *error)
 {
     const channel_settings *channel = &self->configured->output;
-    const socket_plan plan = {.type = net_sending_type(channel->pattern),
-                              .method = channel->method,
-                              .sends = true,
-                              .queue_length = QUEUE_LENGTH,
-                              .max_part_bytes = MAX_REPLY_BYTES};
     for (uint32_t i = 0; i < channel->addresses.count; i++) {
+        const socket_plan plan = {.type = net_sending_type(channel->pattern),
+                                  .method = channel->method,
+                                  .sends = true,
+                                  .queue_length = QUEUE_LENGTH,
+                                  .max_part_bytes = MAX_REPLY_BYTES,
+                                  .io_threads = io_threads_of_output(self->configured, i)};
         outlet_output *output = &self->outputs[self->count++];
         if (!net_socket_create(&output->socket, context, &plan, error) ||
             !net_socket_attach(&output->socket, channel->addresses.at[i], error))

@@ -1,8 +1,11 @@
 """Neighbours that die or stall, several daemons behind one sender, and stopping in the middle of a stream."""
 
+import contextlib
+import re
 import signal
 import socket
 import struct
+from pathlib import Path
 
 import zmq
 from harness import ORBITS, PATIENCE, ProgramTest, clusters_of, frame, frames, total, wait_until
@@ -140,6 +143,29 @@ class Consumers(ProgramTest):
         self.stalled_consumer(daemon)
         daemon.stats_when("frames.held", 4)
         self.assertGreater(daemon.stop()["frames"]["dropped"]["shutdown"], 0)
+
+
+class IoThreads(ProgramTest):
+    def watched(self, daemon):
+        """Each of ZeroMQ's threads has an epoll of its own. These are their pairs with what they watch."""
+        pairs = set()
+        for epoll in Path(f"/proc/{daemon.process.pid}/fdinfo").iterdir():
+            with contextlib.suppress(FileNotFoundError):  # a socket that was trying to connect
+                pairs |= {(epoll.name, watched) for watched in re.findall(r"tfd: *(\d+)", epoll.read_text())}
+        return pairs
+
+    def thread_for(self, daemon, kind, address):
+        before = self.watched(daemon)
+        self.socket(kind, address, bind=True)
+        [(thread, _)] = wait_until(lambda: self.watched(daemon) - before)
+        return thread
+
+    def test_each_connection_gets_a_thread_of_its_own(self):
+        daemon = self.serve(2, 2, input_method="connect", output_method="connect", input_io_threads=4)
+        daemon.stats()  # which has a connection too
+        threads = {self.thread_for(daemon, zmq.PUSH, address) for address in daemon.inputs}
+        threads |= {self.thread_for(daemon, zmq.PULL, address) for address in daemon.outputs}
+        self.assertEqual(len(threads), 4)
 
 
 class Farm(ProgramTest):
