@@ -135,3 +135,39 @@ send_outcome net_send(net_socket *to, const tpcd_outgoing *message, const net_le
     free(parts);
     return outcome;
 }
+
+static void clear_route(net_route *route)
+{
+    while (route->count > 0)
+        zmq_msg_close(&route->parts[--route->count]);
+}
+
+bool net_receive_route(net_socket *from, net_route *route)
+{
+    bool more = true;
+    for (route->count = 0; more && route->count < TPCD_LENGTH(route->parts);) {
+        zmq_msg_t *part = &route->parts[route->count++];
+        zmq_msg_init(part);
+        more = receive_part(from, part) && zmq_msg_more(part);
+        if (more && zmq_msg_size(part) == 0)
+            return true;
+    }
+    if (more)
+        net_receive_short(from, &(uint8_t){0}, 0, &(size_t){0});
+    clear_route(route);
+    return false;
+}
+
+void net_send_reply(net_socket *to, net_route *route, const char *reply, const char *fallback)
+{
+    zmq_msg_t body;
+    if (reply && zmq_msg_init_size(&body, strlen(reply)) == 0)
+        memcpy(zmq_msg_data(&body), reply, zmq_msg_size(&body));
+    else
+        zmq_msg_init_data(&body, (void *)fallback, strlen(fallback), NULL, NULL);
+    for (size_t i = 0; i < route->count; i++)
+        send_part(to, &route->parts[i], true);
+    send_part(to, &body, false);
+    zmq_msg_close(&body);
+    clear_route(route);
+}

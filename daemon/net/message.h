@@ -36,3 +36,17 @@ typedef enum { SEND_DONE, SEND_BLOCKED, SEND_NO_MEMORY } send_outcome;
 
 /* Sends all of a message or none. Without a lender, the payloads must outlive the ZeroMQ context. */
 send_outcome net_send(net_socket *to, const tpcd_outgoing *message, const net_lender *lender);
+
+/* The way back from a ROUTER socket to whoever sent a request: the parts up to the first empty one. */
+typedef struct {
+    zmq_msg_t parts[8];
+    size_t count;
+} net_route;
+
+/* Leaves the request itself to be read. False if no message is waiting, or if it is no request, and then it
+ * is discarded. Allocates nothing. */
+bool net_receive_route(net_socket *from, net_route *route);
+
+/* Uses up the route. A reply is dropped if its client has left or does not read. `fallback` is a constant
+ * that is sent if `reply` is NULL or memory runs out. */
+void net_send_reply(net_socket *to, net_route *route, const char *reply, const char *fallback);

@@ -14,7 +14,9 @@ enum { MAX_REQUEST_BYTES = 8192, QUEUE_LENGTH = 4 };
 
 bool reply_socket_create(reply_socket *self, backstage *stage, void *context, tpcd_error *error)
 {
-    const socket_plan plan = {ZMQ_REP, METHOD_BIND, .queue_length = QUEUE_LENGTH,
+    /* To its clients it is a REP. A real one swallows the next client's reply once it has discarded a
+     * malformed request from one whose queue is full. */
+    const socket_plan plan = {ZMQ_ROUTER, METHOD_BIND, .queue_length = QUEUE_LENGTH,
                               .max_part_bytes = MAX_REQUEST_BYTES};
     if (!net_socket_create(&self->socket, context, &plan, error))
         return false;
@@ -43,13 +45,17 @@ static bool can_afford_answer(reply_socket *self)
     return self->debt < BURST_SECONDS;
 }
 
-static void send_reply(reply_socket *self, json_t *reply)
+static void answer(reply_socket *self, reply_maker *make_reply, void *context)
 {
+    net_route route;
+    if (!net_receive_route(&self->socket, &route))
+        return;
+    uint8_t request[MAX_REQUEST_BYTES];
+    size_t size;
+    uint64_t parts = net_receive_short(&self->socket, request, sizeof request, &size);
+    json_t *reply = make_reply(context, parts == 1 ? (tpcd_span){request, size} : (tpcd_span){0});
     char *encoded = json_dumps(reply, JSON_COMPACT | JSON_REAL_PRECISION(9));
-    /* REP takes no further request until it has replied, and drops a reply that its client does not read. */
-    const char *bytes = encoded ? encoded : "{\"error\":\"out of memory\"}";
-    while (zmq_send(self->socket.handle, bytes, strlen(bytes), ZMQ_DONTWAIT) < 0 && zmq_errno() == EINTR)
-        continue;
+    net_send_reply(&self->socket, &route, encoded, "{\"error\":\"out of memory\"}");
     free(encoded);
     json_decref(reply);
 }
@@ -60,12 +66,7 @@ bool reply_socket_answer(reply_socket *self, reply_maker *make_reply, void *cont
         !can_afford_answer(self))
         return false;
     double before = thread_seconds();
-    uint8_t request[MAX_REQUEST_BYTES];
-    size_t size;
-    /* What is no request at all is discarded inside ZeroMQ, and may have a real one behind it. */
-    uint64_t parts = net_receive_short(&self->socket, request, sizeof request, &size);
-    if (parts > 0)
-        send_reply(self, make_reply(context, parts == 1 ? (tpcd_span){request, size} : (tpcd_span){0}));
+    answer(self, make_reply, context);
     self->debt += thread_seconds() - before;
     return true;
 }

@@ -1,4 +1,5 @@
-/* A REP socket on which the daemon answers short requests with JSON. No client can hold up the loop. */
+/* A socket on which the daemon answers short requests with JSON. No client can hold up the loop, or another
+ * client. */
 #pragma once
 
 #include "net/socket.h"

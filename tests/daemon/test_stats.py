@@ -180,6 +180,26 @@ class Reply(ProgramTest):
         self.assertEqual(daemon.stats()["frames"]["published"], 1)
         self.assertFalse(self.report("ctl", "status", "--timeout", "1 min", **daemon.settings)["paused"])
 
+    def test_a_client_that_never_reads_costs_no_other_its_reply(self):
+        daemon = self.serve()
+        deaf = self.socket(zmq.DEALER, daemon.settings["stats_address"], rcvhwm=1)
+        for _ in range(100):  # a reply repeats its request's route, so these soon fill every queue
+            deaf.send_multipart([bytes(8000), b"", b"?"])
+            deaf.send(b"no envelope")
+            for _ in range(2):
+                daemon.asker.send(b"?")
+                self.assertIn("error", daemon.asker.recv_json())
+
+    def test_a_reply_goes_back_by_the_route_of_its_request(self):
+        daemon = self.serve()
+        proxy = self.socket(zmq.DEALER, daemon.settings["stats_address"])
+        for no_request in ([b""], [b"hop", b""], [b"hop"] * 7 + [b"", b"stats"]):
+            proxy.send_multipart(no_request)
+        route = [b"%d" % hop for hop in range(6)] + [b""]
+        proxy.send_multipart([*route, b"stats"])
+        *echoed, reply = proxy.recv_multipart()
+        self.assertEqual((echoed, json.loads(reply)["state"]), (route, "ready"))
+
 
 class StatusProduct(ProgramTest):
     def test_it_names_what_each_frame_lacks(self):
