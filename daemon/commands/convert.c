@@ -99,12 +99,25 @@ static exit_status convert_frames(invocation *call, source *frames, tpcd_file_ki
     return status;
 }
 
+/* NULL unless it is another than this one. */
+static const char *command_that_writes(tpcd_file_kind kind)
+{
+    return kind == TPCD_FILE_CLUSTERS                            ? "`tpcd cluster` or `tpcd decompress`"
+           : kind == TPCD_FILE_COMPRESSED                        ? "`tpcd compress`"
+           : kind == TPCD_FILE_STARTS || kind == TPCD_FILE_LINKS ? "`tpcd seed`"
+                                                                 : NULL;
+}
+
 static exit_status run(invocation *call)
 {
     const convert_options *options = call->options;
     tpcd_file_kind kind = options->format ? options->format : tpcd_file_kind_of_name(options->output);
     bool is_table = kind == TPCD_FILE_NPY || kind == TPCD_FILE_CSV;
     bool holds_pages = kind == TPCD_FILE_RAW || kind == TPCD_FILE_TF;
+    const char *writer = command_that_writes(kind);
+    if (writer)
+        return COMMAND_FAIL(call, EXIT_USAGE, "%s: a %s file is made by %s", options->output,
+                            tpcd_file_extension(kind), writer);
     if (!is_table && !holds_pages && kind != TPCD_FILE_DIGITS)
         return COMMAND_FAIL(
             call, EXIT_USAGE,

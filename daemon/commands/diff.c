@@ -41,11 +41,13 @@ static exit_status open_side(invocation *call, uint32_t side, source **input)
     call->selection = selection;
     if (status != EXIT_DONE)
         return status;
-    const source_damage *damage = source_is_recording(*input) ? NULL : source_damage_at(*input, 0);
-    if (damage)
-        return COMMAND_FAIL(call, EXIT_FAILED,
-                            "%s is cut short or too long, so it cannot be compared; copy or make it again",
-                            damage->place.path);
+    const source_damage *damage;
+    for (size_t i = 0; !source_is_recording(*input) && (damage = source_damage_at(*input, i)); i++)
+        if (damage->kind == CUT_FILE)
+            return COMMAND_FAIL(
+                call, EXIT_FAILED,
+                "%s is cut short or too long, so it cannot be compared; copy or make it again",
+                damage->place.path);
     if (!source_is_recording(*input) && source_frames(*input) == 1)
         return EXIT_DONE;
     return source_select(*input, &selection, &call->error) ? EXIT_DONE : EXIT_FAILED;

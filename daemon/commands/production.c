@@ -1,5 +1,7 @@
 #include "commands/production.h"
 
+#include "report/log.h"
+
 #include <inttypes.h>
 
 enum { MAIN, SIDE };
@@ -21,6 +23,9 @@ static exit_status check_usage(invocation *call, const production *plan, const s
     const char *name = plan->files[MAIN].pattern;
     if (plan->labels && (source_kind(frames) != TPCD_FILE_DIGITS || source_frames(frames) != 1))
         return COMMAND_FAIL(call, EXIT_USAGE, "--labels needs one input, a file of digits");
+    tpcd_file_kind named = tpcd_file_kind_of_name(name);
+    if (named == TPCD_FILE_NPY || named == TPCD_FILE_CSV)
+        log_warning("%s will hold O2's bytes, whatever its name; `tpcd convert` writes tables", name);
     exit_status status = check_output_name(call, name, frames, source_frames(frames), true);
     if (status != EXIT_DONE || !has_side_file(plan))
         return status;

@@ -9,6 +9,7 @@
 #include "web/geometry.h"
 
 #include <inttypes.h>
+#include <strings.h>
 #include <tpcd.h>
 
 enum {
@@ -197,6 +198,10 @@ static exit_status run(invocation *call)
     const report_options *options = call->options;
     if (output_pattern_is_per_frame(options->output))
         return COMMAND_FAIL(call, EXIT_USAGE, "%s: one report covers all frames; leave {tf} out of its name",
+                            options->output);
+    const char *extension = strrchr(basename(options->output), '.');
+    if (extension && strncasecmp(extension, ".htm", strlen(".htm")) != 0)
+        return COMMAND_FAIL(call, EXIT_USAGE, "%s: a report is a web page; end its name in .html",
                             options->output);
     source *frames = NULL;
     exit_status status = open_inputs(call, TPCD_HOLDS_ANY_SOURCE, &frames);

@@ -3,6 +3,7 @@
 #include "settings/nearest.h"
 #include "settings/quantity.h"
 
+#include <ctype.h>
 #include <math.h>
 
 static bool parse_item(allowance *self, const record_kind *kind, char *item, tpcd_error *error)
@@ -14,6 +15,9 @@ static bool parse_item(allowance *self, const record_kind *kind, char *item, tpc
         self->any_flags = true;
         return !item || TPCD_FAIL(error, "flags takes no amount; name it alone");
     }
+    if (isdigit((unsigned char)name[0]))
+        return TPCD_FAIL(error, "'%.40s' has no name; commas part the fields, so write a decimal point",
+                         name);
     text names = {0};
     for (uint32_t i = 0; i < kind->values; i++) {
         text_separate(&names, ", ");

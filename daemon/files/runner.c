@@ -112,13 +112,17 @@ static bool start_frame(window *self, tpcd_error *error)
 static bool drop_frame(window *self, const slot *place, tpcd_error *error)
 {
     const tpcd_result *result = place->result;
-    const source *frames = self->run->frames;
+    source *frames = self->run->frames;
     tpcd_error_set(error, "%s: frame %" PRIu64 ": %s%s", place->path, place->frame.identity.id,
                    result->error.message, totals_setting_behind(result->outcome));
     if (source_frames(frames) == 1 ||
         (result->outcome != TPCD_BAD_INPUT && result->outcome != TPCD_TOO_MANY_PAIRS))
         return false;
     log_warning("%s; the frame is dropped", error->message);
+    text consequence = {0};
+    text_add(&consequence, "frame %" PRIu64 " is dropped", place->frame.identity.id);
+    source_note_damage(frames, DROPPED_FRAME, (source_place){place->path, SOURCE_NO_OFFSET},
+                       result->error.message, consequence.chars);
     self->totals->frames_dropped++;
     return true;
 }

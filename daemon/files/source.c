@@ -32,11 +32,11 @@ bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, 
                      commands_for(holds));
 }
 
-void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
-                          const char *consequence)
+void source_report_damage(source *self, damage_kind kind, const input_file *file, size_t offset,
+                          const char *what, const char *consequence)
 {
     if (self->kind != TPCD_FILE_RAW)
-        source_note_damage(self, (source_place){file->path, offset}, what, consequence);
+        source_note_damage(self, kind, (source_place){file->path, offset}, what, consequence);
     if (++self->damage_lines <= MAX_DAMAGE_LINES)
         log_warning("%s: offset %zu: %s; %s", file->path, offset, what, consequence);
     if (self->damage_lines == MAX_DAMAGE_LINES)

@@ -47,8 +47,6 @@ bool source_is_recording(const source *self);
 /* The accepted kinds of data that its first frames were seen to have. */
 uint32_t source_holds(const source *self);
 size_t source_frames(const source *self);
-/* The length of its first frame. Compressed clusters and readout's messages each state their own. */
-uint32_t source_orbits(const source *self);
 source_losses source_get_losses(const source *self);
 bool source_reads_from(const source *self, const char *path);
 
@@ -84,12 +82,18 @@ size_t source_files(const source *self);
 #define SOURCE_NO_OFFSET SIZE_MAX
 source_place source_locate(const source *self, const uint8_t *byte);
 
+typedef enum { SKIPPED_RECORD, CUT_FILE, DROPPED_FRAME } damage_kind;
+
 /* One of the source's losses. */
 typedef struct {
     source_place place;
-    bool is_cut; /* it counts among the cut files */
+    damage_kind kind;
     char words[200];
 } source_damage;
+
+/* Keeps it for source_damage_at, and neither counts nor logs it. */
+void source_note_damage(source *self, damage_kind kind, source_place place, const char *what,
+                        const char *consequence);
 
 /* In the order in which they were met; NULL after the last so far. */
 const source_damage *source_damage_at(const source *self, size_t number);

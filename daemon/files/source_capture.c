@@ -69,11 +69,11 @@ static bool add_cut_message(source *self, record_entry entry, const tpcd_incomin
     const input_file *file = entry.file;
     self->losses.cut_files++;
     if (!names_frame(message) || !kinds_in(message)) {
-        source_lose_record(self, file, entry.record.bytes, reason);
+        source_lose_record(self, CUT_FILE, file, entry.record.bytes, reason);
         return true;
     }
     self->losses.bytes += unused_bytes;
-    source_report_damage(self, file, file->content.size - unused_bytes, reason->message,
+    source_report_damage(self, CUT_FILE, file, file->content.size - unused_bytes, reason->message,
                          "reading stops here");
     entry.record.is_fragment = true;
     return add_message(self, entry, message);
@@ -98,7 +98,7 @@ static bool index_messages(source *self, const input_file *file)
         } else {
             if (message.kind == TPCD_MESSAGE_BARE)
                 tpcd_error_set(&reason, "bare pages name no frame; replay them to the daemon");
-            source_lose_record(self, file, entry.record.bytes, &reason);
+            source_lose_record(self, SKIPPED_RECORD, file, entry.record.bytes, &reason);
         }
         tpcd_incoming_clear(&message);
         input_file_forget(file, entry.record.bytes);

@@ -151,6 +151,8 @@ static bool add_entries(source *self, const char *folder, char *const *paths, si
             return false;
         if (verdict == FILE_UNREADABLE) {
             self->losses.records++;
+            source_note_damage(self, SKIPPED_RECORD, (source_place){paths[i], SOURCE_NO_OFFSET},
+                               error->message, "the file is skipped");
             log_warning("skipped: %s", error->message);
         } else if (verdict != FILE_TAKEN && ++others <= MAX_NAMES_NOTED) {
             text_separate(&names, ", ");

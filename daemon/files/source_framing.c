@@ -102,11 +102,6 @@ bool source_find_framing(source *self, tpcd_error *error)
     return true;
 }
 
-uint32_t source_orbits(const source *self)
-{
-    return self->length.value;
-}
-
 /* As output.products has them. */
 static const char *held_name(const source *self)
 {

@@ -11,7 +11,7 @@ void source_lose_end(source *self, const input_file *file, size_t offset, size_t
 {
     self->losses.cut_files++;
     self->losses.bytes += size;
-    source_report_damage(self, file, offset, what, consequence);
+    source_report_damage(self, CUT_FILE, file, offset, what, consequence);
 }
 
 static payload_entry whole_digits(source *self, const input_file *file)

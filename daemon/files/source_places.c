@@ -16,10 +16,10 @@ source_place source_locate(const source *self, const uint8_t *byte)
     return (source_place){file->path, (size_t)(byte - file->content.bytes)};
 }
 
-void source_note_damage(source *self, source_place place, const char *what, const char *consequence)
+void source_note_damage(source *self, damage_kind kind, source_place place, const char *what,
+                        const char *consequence)
 {
-    source_damage damage = {.place = place, .is_cut = self->losses.cut_files > self->cuts_noted};
-    self->cuts_noted = self->losses.cut_files;
+    source_damage damage = {.place = place, .kind = kind};
     snprintf(damage.words, sizeof damage.words, "%s; %s", what, consequence);
     (void)TPCD_APPEND(&self->damage, damage); /* without memory it is still counted and logged */
 }

@@ -17,7 +17,7 @@ static void hear_of_damage(void *context, size_t offset, size_t size, tpcd_fault
     text consequence = {0};
     text_add(&consequence, "%zu byte%s cannot be read", size, plural(size));
     bool lacks_beginning = offset == 0 && size < self->scanning->content.size;
-    source_report_damage(self, self->scanning, offset,
+    source_report_damage(self, CUT_FILE, self->scanning, offset,
                          lacks_beginning ? "the file starts inside a page, or its first header is damaged"
                                          : tpcd_fault_descriptions[fault].meaning,
                          consequence.chars);

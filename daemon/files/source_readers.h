@@ -53,7 +53,7 @@ struct source {
     sieve sieve;
     TPCD_ARRAY(size_t) selected; /* the numbers of frames; empty for all */
     source_losses losses;
-    uint64_t damage_lines, cuts_noted;
+    uint64_t damage_lines;
     TPCD_ARRAY(source_damage) damage;
     tpcd_error first_damage; /* the reason to give if no frame is left */
 
@@ -79,8 +79,9 @@ bool source_open_files(source *self, char *const *paths, size_t count, tpcd_erro
 /* Of a source that is indexed. */
 bool source_find_framing(source *self, tpcd_error *error);
 
-void source_report_damage(source *self, const input_file *file, size_t offset, const char *what,
-                          const char *consequence);
+/* Logs it, and keeps it for source_damage_at. */
+void source_report_damage(source *self, damage_kind kind, const input_file *file, size_t offset,
+                          const char *what, const char *consequence);
 
 /* Counts and logs a file of one payload that is cut, or goes on too long. */
 void source_lose_end(source *self, const input_file *file, size_t offset, size_t size, const char *what,
@@ -90,9 +91,6 @@ void source_lose_end(source *self, const input_file *file, size_t offset, size_t
 uint64_t source_id_by_place(const source *self, size_t number);
 tpcd_frame_identity source_identity_by_place(const source *self, size_t number);
 
-/* Keeps it for source_damage_at. A file that is cut must have been counted among the losses already. */
-void source_note_damage(source *self, source_place place, const char *what, const char *consequence);
-
 /* The file that holds a byte of the source's. */
 const input_file *source_file_of(const source *self, const uint8_t *byte);
 
@@ -100,8 +98,9 @@ const input_file *source_file_of(const source *self, const uint8_t *byte);
 bool source_fail_for_kind(const source *self, const char *path, uint32_t holds, tpcd_error *error);
 bool source_fail_without_frames(const source *self, tpcd_error *error);
 
-/* Counts and logs bytes that give no record. */
-void source_lose_record(source *self, const input_file *file, tpcd_span bytes, const tpcd_error *reason);
+/* Counts and logs bytes that give no record, perhaps because the file is cut. */
+void source_lose_record(source *self, damage_kind kind, const input_file *file, tpcd_span bytes,
+                        const tpcd_error *reason);
 
 /* Makes frames of the records, once all are listed. */
 bool source_join_records(source *self, tpcd_error *error);

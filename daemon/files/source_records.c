@@ -3,7 +3,8 @@
 
 #include <stdlib.h>
 
-void source_lose_record(source *self, const input_file *file, tpcd_span bytes, const tpcd_error *reason)
+void source_lose_record(source *self, damage_kind kind, const input_file *file, tpcd_span bytes,
+                        const tpcd_error *reason)
 {
     size_t offset = (size_t)(bytes.bytes - file->content.bytes);
     self->losses.records++;
@@ -13,7 +14,7 @@ void source_lose_record(source *self, const input_file *file, tpcd_span bytes, c
     if (self->file_count == 1 && bytes.size == file->content.size && self->records.count == 0)
         self->first_damage = what;
     else
-        source_report_damage(self, file, offset, what.message,
+        source_report_damage(self, kind, file, offset, what.message,
                              offset + bytes.size < file->content.size ? "it is skipped"
                                                                       : "reading stops here");
 }
@@ -90,7 +91,7 @@ load_outcome source_load_records(source *self, size_t number, tpcd_frame *frame)
         outcome = self->reader->read_part(self, entry, frame, &census, &reason);
         if (outcome == TPCD_RECORD_SKIPPED && !entry->is_damaged) {
             entry->is_damaged = true;
-            source_lose_record(self, entry->file, entry->record.bytes, &reason);
+            source_lose_record(self, SKIPPED_RECORD, entry->file, entry->record.bytes, &reason);
         }
         is_whole &= outcome == TPCD_RECORD_READ && !entry->record.is_fragment;
         parts_read += outcome == TPCD_RECORD_READ;

@@ -16,7 +16,7 @@ static bool index_tables(source *self, tpcd_error *error)
             log_warning("%s: %s", file->path, doubt.message);
         if (step == TABLE_CUT) {
             self->losses.cut_files++;
-            source_note_damage(self, (source_place){file->path, SOURCE_NO_OFFSET}, reason.message,
+            source_note_damage(self, CUT_FILE, (source_place){file->path, SOURCE_NO_OFFSET}, reason.message,
                                "the rows before that are used");
             log_warning("%s: %s; the rows before that are used", file->path, reason.message);
         }

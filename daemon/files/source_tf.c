@@ -17,8 +17,8 @@ static tpcd_record_status salvage(source *self, record_entry *entry, tpcd_span r
     else
         text_add(&what, "the record's beginning is missing or damaged");
     text_add(&consequence, "%zu bytes of it are used", record->blocks.size);
-    source_report_damage(self, entry->file, (size_t)(rest.bytes - entry->file->content.bytes), what.chars,
-                         consequence.chars);
+    source_report_damage(self, CUT_FILE, entry->file, (size_t)(rest.bytes - entry->file->content.bytes),
+                         what.chars, consequence.chars);
     return TPCD_RECORD_FOUND;
 }
 
@@ -28,11 +28,12 @@ static bool index_records(source *self, const input_file *file)
         record_entry entry = {.file = file, .order = self->records.count};
         tpcd_error reason;
         tpcd_record_status status = tpcd_tf_record_find(rest, &entry.record, &reason);
+        damage_kind kind = status == TPCD_RECORD_CUT ? CUT_FILE : SKIPPED_RECORD;
         if (status == TPCD_RECORD_CUT || status == TPCD_RECORD_ABSENT)
             status = salvage(self, &entry, rest, status, &reason);
         tpcd_span bytes = entry.record.bytes;
         if (status == TPCD_RECORD_DAMAGED)
-            source_lose_record(self, file, bytes, &reason);
+            source_lose_record(self, kind, file, bytes, &reason);
         if (status == TPCD_RECORD_FOUND) {
             if (!entry.record.has_id)
                 entry.record.identity.id = self->records.count + 1;

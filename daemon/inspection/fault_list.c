@@ -11,7 +11,8 @@
 const tpcd_fault_description page_gap_description = {"page-gap", "nothing",
                                                      "the page counter jumps within a heartbeat frame"};
 static const tpcd_fault_description record_description = {"record", "record",
-                                                          "a record or a message cannot be read"};
+                                                          "a record, a message or a file cannot be read"};
+static const tpcd_fault_description frame_description = {"frame", "frame", "a frame's payload fails a check"};
 
 static const char JSON_OPENING[] = "{\n  \"fault_list\": [";
 
@@ -109,8 +110,10 @@ void fault_list_add(fault_list *self, located_fault fault, const char *detail, .
 
 void fault_list_add_damage(fault_list *self, const source_damage *damage)
 {
-    const located_fault fault = {.description = damage->is_cut ? &cut_file_description : &record_description,
-                                 .count = 1};
+    static const tpcd_fault_description *const descriptions[] = {[SKIPPED_RECORD] = &record_description,
+                                                                 [CUT_FILE] = &cut_file_description,
+                                                                 [DROPPED_FRAME] = &frame_description};
+    const located_fault fault = {.description = descriptions[damage->kind], .count = 1};
     if (admit(self))
         list(self, damage->place, &fault, damage->words);
 }

@@ -1,21 +1,11 @@
 #include "report/listing.h"
 
-#include "settings/field.h"
-
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <stdio.h>
 
 enum { MARGIN = 11 };
-
-void text_add_numbers(text *self, const bool *is_set, uint32_t count)
-{
-    assert(count <= TPCD_CRUS);
-    number_set numbers = {0};
-    for (uint32_t i = 0; i < count; i++)
-        numbers.count += numbers.has[i] = is_set[i];
-    field_format(&(field){.type = FIELD_NUMBERS}, &numbers, self);
-}
 
 void listing_end_with_reader(void)
 {

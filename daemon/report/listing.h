@@ -3,9 +3,6 @@
 
 #include "report/text.h"
 
-/* The numbers below `count` (at most TPCD_CRUS) that are set, such as "3, 10-19". */
-void text_add_numbers(text *self, const bool *is_set, uint32_t count);
-
 /* For a command that writes no file: it ends quietly when its reader, such as `head`, has had enough. */
 void listing_end_with_reader(void);
 

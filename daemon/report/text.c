@@ -83,3 +83,20 @@ const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+void text_add_numbers(text *self, const bool *is_set, uint32_t count)
+{
+    const char *separator = "";
+    for (uint32_t first = 0; first < count; first++) {
+        if (!is_set[first])
+            continue;
+        uint32_t last = first;
+        while (last + 1 < count && is_set[last + 1])
+            last++;
+        text_add(self, "%s%u", separator, first);
+        if (last > first)
+            text_add(self, "-%u", last);
+        separator = ", ";
+        first = last;
+    }
+}

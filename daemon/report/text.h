@@ -28,3 +28,6 @@ char *text_trim(char *chars, const char *unwanted);
 
 /* For "%u frame%s". */
 const char *plural(uint64_t count);
+
+/* The numbers below `count` that are set, such as "3, 10-19". */
+void text_add_numbers(text *self, const bool *is_set, uint32_t count);

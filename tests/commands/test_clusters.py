@@ -135,6 +135,10 @@ class Refusals(ClusterFiles):
             self.refusal(1, "replay", "in.comp", "--form", "raw", "--address", self.ipc("x")),
         )
 
+    def test_an_output_of_another_command_is_pointed_out(self):
+        self.assertIn("`tpcd convert` writes tables", self.tpcd("cluster", "in.digits", "-o", "a.npy").stderr)
+        self.assertIn("`tpcd compress`", self.refusal(2, "convert", "in.digits", "-o", "a.comp"))
+
     def test_a_bad_file_names_its_check_and_leaves_nothing(self):
         for command, name, content, cause in (
             ("decompress", "cut.comp", flat(self.clusters)[:-1], "totalDataSize"),

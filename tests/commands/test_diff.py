@@ -59,7 +59,11 @@ class Clusters(DiffTest):
         self.assertEqual(self.diff(a, b, "--allow", "pad=0.25,qtot=2%,flags", status=0)["allowed"], 1)
         for allowed in ("pad=0.2,qtot=2,flags", "pad=1,qtot=1.9%,flags", "pad=1,qtot=2"):
             self.diff(a, b, "--allow", allowed)
-        for allowed, words in (("charge=1", "it has time, pad, qmax"), ("pad", "needs an amount")):
+        for allowed, words in (
+            ("charge=1", "it has time, pad, qmax"),
+            ("pad", "needs an amount"),
+            ("pad=0,5", "decimal point"),
+        ):
             self.assertIn(words, self.refusal(2, "diff", "a.clusters", "b.clusters", "--allow", allowed))
 
     def test_every_partner_within_reach_is_found(self):

@@ -1,6 +1,7 @@
 """inspect. TPCD_ROUNDS gives the number of randomly damaged files."""
 
 import functools
+import gzip
 import os
 import random
 import struct
@@ -208,6 +209,18 @@ class Faults(InspectTest):
         self.assertEqual(
             [(e["offset"], e["fault"]) for e in report["fault_list"]], [(len(record), "truncated")]
         )
+
+    def test_a_dropped_frame_and_a_skipped_file(self):
+        self.tpcd("compress", self.write("in", sample_digits(1)), "-o", "1.comp")
+        self.write("2.comp", self.read("1.comp")[:-9])
+        self.write("3.comp", gzip.compress(self.read("1.comp")))
+        self.folder.joinpath("in").unlink()
+        skipped, dropped = self.report("inspect", ".")["fault_list"]
+        self.assertEqual(
+            [(e["file"], e["fault"]) for e in (skipped, dropped)],
+            [("./3.comp", "record"), ("./2.comp", "frame")],
+        )
+        self.assertRegex(dropped["detail"], "totalDataSize .*; frame 2 is dropped")
 
     def test_random_damage(self):
         for seed in range(ROUNDS):

@@ -181,7 +181,10 @@ class Numbers(ReportTest):
 
     def test_what_cannot_be_done_is_said(self):
         self.write("a.digits", digits_of(scene()))
-        self.assertIn("is an input", self.refusal(2, "report", "a.digits", "-o", "a.digits"))
+        self.assertIn(
+            "is an input", self.refusal(2, "report", self.write("a", digits_of(scene())), "-o", "a")
+        )
+        self.assertIn("a web page", self.refusal(2, "report", "a.digits", "-o", "a.png"))
         self.assertIn("leave {tf} out", self.refusal(2, "report", "a.digits", "-o", "{tf}.html"))
         self.assertIn("none/a.html", self.refusal(1, "report", "a.digits", "-o", "none/a.html"))
         self.assertIn("no row is shown", self.tpcd("report", "a.digits", "--view-sector", 5).stderr)
