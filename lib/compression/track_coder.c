@@ -52,7 +52,7 @@ static uint8_t curvature_code(const tpcd_sector_plan *plan, const tpcd_track_tab
 }
 
 /* A step is one long chain of divisions and roots. While one vector waits for those, another can go on. */
-enum { BUNDLES = 2, ALL_LANES = (1 << TPCD_TRACK_LANES) - 1 };
+enum { BUNDLES = 2 };
 
 /* A lane without a track goes through the motions on its last hit, and writes nothing. */
 typedef struct {
@@ -160,10 +160,10 @@ bool tpcd_code_tracks(tpcd_sector_plan *plan, const tpcd_track_tables *tables)
 {
     coder self = {.plan = plan, .tables = tables};
     bundle bundles[BUNDLES] = {0};
-    for (uint32_t busy = ALL_LANES; busy;) {
+    for (uint32_t busy = ALL_FLOAT_LANES; busy;) {
         busy = 0;
         for (bundle *lanes = bundles; lanes < bundles + BUNDLES; lanes++) {
-            while (lanes->busy != ALL_LANES && self.next_track < plan->tracks.count)
+            while (lanes->busy != ALL_FLOAT_LANES && self.next_track < plan->tracks.count)
                 start_track(&self, lanes, tpcd_lowest_bit(~lanes->busy));
             if (lanes->busy)
                 move(&self, lanes);

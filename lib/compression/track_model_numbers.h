@@ -67,6 +67,17 @@ TPCD_INLINE tpcd_real tpcd_look_up(const float *table, tpcd_whole index)
     return table[index];
 }
 
+/* These two leave a NaN as it is. */
+TPCD_INLINE tpcd_real tpcd_at_least(tpcd_real value, float least)
+{
+    return TPCD_PICK(value < least, least, value);
+}
+
+TPCD_INLINE tpcd_real tpcd_at_most(tpcd_real value, float most)
+{
+    return TPCD_PICK(value > most, most, value);
+}
+
 #endif
 
 TPCD_INLINE bool tpcd_all(tpcd_truth condition)
@@ -77,15 +88,4 @@ TPCD_INLINE bool tpcd_all(tpcd_truth condition)
 TPCD_INLINE tpcd_real tpcd_square(tpcd_real value)
 {
     return value * value;
-}
-
-/* These two leave a NaN as it is. */
-TPCD_INLINE tpcd_real tpcd_at_least(tpcd_real value, float least)
-{
-    return TPCD_PICK(value < least, least, value);
-}
-
-TPCD_INLINE tpcd_real tpcd_at_most(tpcd_real value, float most)
-{
-    return TPCD_PICK(value > most, most, value);
 }

@@ -26,6 +26,14 @@ typedef struct {
     tpcd_cluster *rows[TPCD_ALL_ROWS];
 } frame_job;
 
+static tpcd_track_follower *const followers_by_isa[] = {
+    [TPCD_ISA_PORTABLE] = tpcd_follow_tracks_portable,
+#ifdef __x86_64__
+    [TPCD_ISA_AVX2] = tpcd_follow_tracks_avx2,
+    [TPCD_ISA_AVX512] = tpcd_follow_tracks_avx512,
+#endif
+};
+
 tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
 {
     tpcd_cpu_decompressor *self = malloc(sizeof *self);
@@ -36,15 +44,9 @@ tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
         return NULL;
     }
     *self = (tpcd_cpu_decompressor){.pool = pool,
-                                    .follow_tracks = tpcd_follow_tracks_portable,
+                                    .follow_tracks = followers_by_isa[isa],
                                     .rooms = rooms,
                                     .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator)};
-#ifdef __x86_64__
-    if (isa >= TPCD_ISA_AVX2)
-        self->follow_tracks = tpcd_follow_tracks_avx2;
-#else
-    (void)isa;
-#endif
     return self;
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "cpu/kernels/vector.h"
+#include "cpu/kernels/float_lanes.h"
 
-#define TPCD_TRACK_LANES (VECTOR_BYTES / 4)
+#define TPCD_TRACK_LANES FLOAT_LANES
 
 typedef floats tpcd_real;
 typedef ints tpcd_whole;
@@ -22,28 +22,6 @@ typedef ints tpcd_truth;
 #define EACH_LANE(lane) \
     UNROLLED            \
     for (int(lane) = 0; (lane) < TPCD_TRACK_LANES; (lane)++)
-
-TPCD_INLINE ints blend(tpcd_truth condition, ints yes, ints no)
-{
-#ifdef TPCD_KERNEL_AVX2
-    return (ints)_mm256_blendv_ps((floats)no, (floats)yes, (floats)condition);
-#else
-    return (yes & condition) | (no & ~condition);
-#endif
-}
-
-/* A bit for each lane in which the condition holds. */
-TPCD_INLINE uint32_t lanes_where(tpcd_truth condition)
-{
-#ifdef TPCD_KERNEL_AVX2
-    return (uint32_t)_mm256_movemask_ps((floats)condition);
-#else
-    uint64_t halves[2];
-    store_words(halves, (words)(condition & (ints){1, 2, 4, 8}));
-    uint64_t pair = halves[0] | halves[1];
-    return (uint32_t)(pair | pair >> 32);
-#endif
-}
 
 TPCD_INLINE void take_lanes(void *to, const void *from, size_t size, tpcd_truth condition)
 {
@@ -88,25 +66,85 @@ TPCD_INLINE tpcd_whole tpcd_truncate(tpcd_real value)
     return __builtin_convertvector(value, ints);
 }
 
-/* An element for each lane. The gather instructions are no faster, and on many processors far slower. */
-#ifdef TPCD_KERNEL_AVX2
-#define GATHER(type, array, at)                                                                       \
-    ((type){(array)[(at)[0]], (array)[(at)[1]], (array)[(at)[2]], (array)[(at)[3]], (array)[(at)[4]], \
-            (array)[(at)[5]], (array)[(at)[6]], (array)[(at)[7]]})
+/* The processor's maximum and minimum give their second operand if either is NaN, or both are zero. */
+TPCD_INLINE tpcd_real tpcd_at_least(tpcd_real value, float least)
+{
+#if defined TPCD_KERNEL_AVX512
+    return _mm512_max_ps(TPCD_REAL(least), value);
+#elif defined TPCD_KERNEL_AVX2
+    return _mm256_max_ps(TPCD_REAL(least), value);
 #else
-#define GATHER(type, array, at) \
-    ((type){(array)[(at)[0]], (array)[(at)[1]], (array)[(at)[2]], (array)[(at)[3]]})
+    return TPCD_PICK(value < least, least, value);
 #endif
+}
+
+TPCD_INLINE tpcd_real tpcd_at_most(tpcd_real value, float most)
+{
+#if defined TPCD_KERNEL_AVX512
+    return _mm512_min_ps(TPCD_REAL(most), value);
+#elif defined TPCD_KERNEL_AVX2
+    return _mm256_min_ps(TPCD_REAL(most), value);
+#else
+    return TPCD_PICK(value > most, most, value);
+#endif
+}
+
+/* An element for each lane. The gather instructions are no faster, and on many processors far slower. */
+#define FOUR_OF(array, at, lane) \
+    (array)[(at)[lane]], (array)[(at)[(lane) + 1]], (array)[(at)[(lane) + 2]], (array)[(at)[(lane) + 3]]
+#define EIGHT_OF(array, at, lane) FOUR_OF(array, at, lane), FOUR_OF(array, at, (lane) + 4)
+#if defined TPCD_KERNEL_AVX512
+#define GATHER(type, array, at) ((type){EIGHT_OF(array, at, 0), EIGHT_OF(array, at, 8)})
+#elif defined TPCD_KERNEL_AVX2
+#define GATHER(type, array, at) ((type){EIGHT_OF(array, at, 0)})
+#else
+#define GATHER(type, array, at) ((type){FOUR_OF(array, at, 0)})
+#endif
+
+#ifdef TPCD_KERNEL_AVX512
+
+/* A vector of a table's entries from `first` on, with zeros after its end. */
+TPCD_INLINE floats entries_from(const float *table, uint32_t length, uint32_t first)
+{
+    if (first + FLOAT_LANES <= length)
+        return load_floats(table + first);
+    uint32_t left = first < length ? length - first : 0;
+    return _mm512_maskz_loadu_ps((__mmask16)((1u << left) - 1), table + TPCD_MIN(first, length));
+}
+
+/* Tables are short, so all of one is loaded, and permuted two vectors at a time. */
+TPCD_INLINE floats look_up_in(const float *table, uint32_t length, ints index)
+{
+    floats values = {0};
+    UNROLLED
+    for (uint32_t first = 0; first < length; first += 2 * FLOAT_LANES) {
+        floats found = _mm512_permutex2var_ps(entries_from(table, length, first), (__m512i)index,
+                                              entries_from(table, length, first + FLOAT_LANES));
+        values = first == 0 ? found : TPCD_PICK(index >= (int32_t)first, found, values);
+    }
+    return values;
+}
+
+#define tpcd_look_up(table, index) look_up_in(table, TPCD_LENGTH(table), index)
+
+#else
 
 TPCD_INLINE tpcd_real tpcd_look_up(const float *table, tpcd_whole index)
 {
     return GATHER(floats, table, (unsigned_ints)index);
 }
 
+#endif
+
 typedef uint64_t pairs __attribute__((vector_size(VECTOR_BYTES)));
 
 /* Half of the lanes go into each of two vectors of pairs, in the order that the cheapest shuffles have. */
-#ifdef TPCD_KERNEL_AVX2
+#if defined TPCD_KERNEL_AVX512
+#define EVEN_WORDS 0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30
+#define ODD_WORDS 1, 3, 17, 19, 5, 7, 21, 23, 9, 11, 25, 27, 13, 15, 29, 31
+#define LOW_PAIRS 0, 16, 1, 17, 4, 20, 5, 21, 8, 24, 9, 25, 12, 28, 13, 29
+#define HIGH_PAIRS 2, 18, 3, 19, 6, 22, 7, 23, 10, 26, 11, 27, 14, 30, 15, 31
+#elif defined TPCD_KERNEL_AVX2
 #define EVEN_WORDS 0, 2, 8, 10, 4, 6, 12, 14
 #define ODD_WORDS 1, 3, 9, 11, 5, 7, 13, 15
 #define LOW_PAIRS 0, 8, 1, 9, 4, 12, 5, 13
@@ -129,7 +167,7 @@ TPCD_INLINE void load_pairs(const void *array, unsigned_ints at, ints *first, in
     const uint8_t *bytes = array;
     pairs low = {0}, high = {0};
     UNROLLED
-    for (int pair = 0; pair < TPCD_TRACK_LANES / 2; pair++) {
+    for (int pair = 0; pair < FLOAT_LANES / 2; pair++) {
         low[pair] = tpcd_load64(bytes + sizeof(uint64_t) * at[lane_of_low_pair(pair)]);
         high[pair] = tpcd_load64(bytes + sizeof(uint64_t) * at[lane_of_low_pair(pair) + 2]);
     }
@@ -143,7 +181,7 @@ TPCD_INLINE void store_pairs(void *array, unsigned_ints at, uint32_t lanes, ints
     uint8_t *bytes = array;
     pairs low = (pairs)SHUFFLE(first, second, LOW_PAIRS), high = (pairs)SHUFFLE(first, second, HIGH_PAIRS);
     UNROLLED
-    for (int pair = 0; pair < TPCD_TRACK_LANES / 2; pair++) {
+    for (int pair = 0; pair < FLOAT_LANES / 2; pair++) {
         int lane = lane_of_low_pair(pair);
         if (lanes & 1u << lane)
             tpcd_store64(bytes + sizeof(uint64_t) * at[lane], low[pair]);

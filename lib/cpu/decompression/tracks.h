@@ -23,4 +23,4 @@ typedef struct {
 typedef void tpcd_track_follower(const tpcd_flat *flat, const tpcd_track_tables *tables,
                                  tpcd_track_range tracks, tpcd_position *positions);
 
-tpcd_track_follower tpcd_follow_tracks_portable, tpcd_follow_tracks_avx2;
+tpcd_track_follower tpcd_follow_tracks_portable, tpcd_follow_tracks_avx2, tpcd_follow_tracks_avx512;

@@ -1,15 +1,15 @@
 /* A cluster's candidates in one row, and the operations on them that differ between instruction sets. */
 #pragma once
 
+#include "cpu/kernels/float_lanes.h"
 #include "cpu/seeding/steps.h"
 
 enum {
-    FLOAT_LANES = VECTOR_BYTES / sizeof(float),
     /* A list is full from TPCD_MAX_UP_CANDIDATES on, and the vector that filled it may reach beyond. */
     CANDIDATE_ROOM = TPCD_MAX_UP_CANDIDATES + FLOAT_LANES,
 };
 
-static_assert(FLOAT_LANES <= (int)TPCD_SEED_OVERREAD, "a vector may begin at the end of a row");
+static_assert((int)FLOAT_LANES <= (int)TPCD_SEED_OVERREAD, "a vector may begin at the end of a row");
 
 /* Levers and places, in order of rank. */
 typedef struct {
@@ -27,70 +27,24 @@ typedef struct {
     const tpcd_mask_tables *tables;
 } sieve;
 
-TPCD_INLINE floats load_floats(const float *from)
-{
-    return (floats)load_words(from);
-}
-
-/* Each variant defines:
- *   sift(sieve, first, end, list, count)  adds the candidates among the places from `first` on, up to `end`
- * or a vector's worth, to the `count` in the list; returns the new count smaller(a, b) the smaller of each
- * lane smallest(a)                           the smallest lane, in all lanes float_lane_bits(mask) bit i is
- * set if lane i of a comparison holds */
-#ifdef TPCD_KERNEL_AVX2
-
-static const ints LANE_NUMBERS = {0, 1, 2, 3, 4, 5, 6, 7};
-
-TPCD_INLINE uint32_t float_lane_bits(ints mask)
-{
-    return (uint32_t)_mm256_movemask_ps((__m256)mask);
-}
-
+/* Adds the candidates among the places from `first` on, up to `end` or a vector's worth, to the `count` in
+ * the list. Returns the new count. */
 TPCD_INLINE uint32_t sift(const sieve *self, uint32_t first, uint32_t end, candidate_list *list,
                           uint32_t count)
 {
     const tpcd_search_window *window = &self->window;
     floats y = load_floats(self->y + first), z = load_floats(self->z + first);
     ints inside = (y >= window->low.y) & (y <= window->high.y) & (z >= window->low.z) & (z <= window->high.z);
-    uint32_t kept = _bzhi_u32(float_lane_bits(inside), TPCD_MIN(end - first, FLOAT_LANES));
+    floats lever_y = self->opposite_dx * (y - self->own.y), lever_z = self->opposite_dx * (z - self->own.z);
+#ifdef TPCD_KERNEL_AVX2
+    uint32_t kept = _bzhi_u32(lanes_where(inside), TPCD_MIN(end - first, FLOAT_LANES));
     __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&self->tables->set_bits[kept]));
-    _mm256_storeu_ps(list->y + count, _mm256_permutevar8x32_ps(self->opposite_dx * (y - self->own.y), lanes));
-    _mm256_storeu_ps(list->z + count, _mm256_permutevar8x32_ps(self->opposite_dx * (z - self->own.z), lanes));
+    _mm256_storeu_ps(list->y + count, _mm256_permutevar8x32_ps(lever_y, lanes));
+    _mm256_storeu_ps(list->z + count, _mm256_permutevar8x32_ps(lever_z, lanes));
     store_words(list->places + count, (words)((unsigned_ints)lanes + first));
     return count + tpcd_count_bits(kept);
-}
-
-TPCD_INLINE ints smaller(ints a, ints b)
-{
-    return (ints)_mm256_min_epi32((__m256i)a, (__m256i)b);
-}
-
-TPCD_INLINE ints smallest(ints a)
-{
-    a = smaller(a, SHUFFLE(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
-    a = smaller(a, SHUFFLE(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
-    return smaller(a, SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
-}
-
 #else
-
-static const ints LANE_NUMBERS = {0, 1, 2, 3};
-
-TPCD_INLINE uint32_t float_lane_bits(ints mask)
-{
-    ints bits = mask & (ints){1, 2, 4, 8};
-    bits |= SHUFFLE(bits, bits, 2, 3, 0, 1);
-    return (uint32_t)(bits | SHUFFLE(bits, bits, 1, 0, 3, 2))[0];
-}
-
-TPCD_INLINE uint32_t sift(const sieve *self, uint32_t first, uint32_t end, candidate_list *list,
-                          uint32_t count)
-{
-    const tpcd_search_window *window = &self->window;
-    floats y = load_floats(self->y + first), z = load_floats(self->z + first);
-    ints kept = (y >= window->low.y) & (y <= window->high.y) & (z >= window->low.z) & (z <= window->high.z) &
-                (LANE_NUMBERS < (int32_t)(end - first));
-    floats lever_y = self->opposite_dx * (y - self->own.y), lever_z = self->opposite_dx * (z - self->own.z);
+    ints kept = inside & (float_lane_numbers() < (int32_t)(end - first));
     UNROLLED
     for (uint32_t lane = 0; lane < FLOAT_LANES; lane++) {
         list->y[count] = lever_y[lane];
@@ -99,17 +53,27 @@ TPCD_INLINE uint32_t sift(const sieve *self, uint32_t first, uint32_t end, candi
         count -= kept[lane];
     }
     return count;
+#endif
 }
 
 TPCD_INLINE ints smaller(ints a, ints b)
 {
-    return b ^ ((a ^ b) & (a < b));
+#ifdef TPCD_KERNEL_AVX2
+    return (ints)_mm256_min_epi32((__m256i)a, (__m256i)b);
+#else
+    return blend(a < b, a, b);
+#endif
 }
 
+/* The smallest lane, in all lanes. */
 TPCD_INLINE ints smallest(ints a)
 {
+#ifdef TPCD_KERNEL_AVX2
+    a = smaller(a, SHUFFLE(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
+    a = smaller(a, SHUFFLE(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
+    return smaller(a, SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
+#else
     a = smaller(a, SHUFFLE(a, a, 1, 0, 3, 2));
     return smaller(a, SHUFFLE(a, a, 2, 3, 0, 1));
-}
-
 #endif
+}

@@ -102,12 +102,12 @@ TPCD_INLINE choice best_of_vector(const contest *self, uint32_t first_up)
         scores = smaller(score, scores);
         downs ^= (downs ^ (int32_t)self->below.places[down]) & is_better;
     }
-    ints is_unused = LANE_NUMBERS >= (int32_t)(self->ups - first_up);
+    ints is_unused = float_lane_numbers() >= (int32_t)(self->ups - first_up);
     scores = (scores | is_unused) & INT32_MAX;
     ints lowest = smallest(scores);
     downs = (downs | (scores != lowest)) & INT32_MAX;
     ints earliest = smallest(downs);
-    uint32_t lane = tpcd_lowest_bit(float_lane_bits(downs == earliest));
+    uint32_t lane = tpcd_lowest_bit(lanes_where(downs == earliest));
     return (choice){(uint64_t)lowest[0] << 32 | (uint32_t)earliest[0], self->above.places[first_up + lane]};
 }
 

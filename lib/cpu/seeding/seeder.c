@@ -247,7 +247,7 @@ tpcd_cpu_seeder *tpcd_cpu_seeder_new(tpcd_pool *pool, tpcd_isa isa)
                               .kernels = &tpcd_seed_kernels_portable,
                               .scratch = tpcd_buffer_cache_of(tpcd_host_allocator)};
 #ifdef __x86_64__
-    if (isa >= TPCD_ISA_AVX2)
+    if (isa >= TPCD_ISA_AVX2) /* a strip has about five clusters, so wider vectors are only slower */
         self->kernels = &tpcd_seed_kernels_avx2;
 #else
     (void)isa;

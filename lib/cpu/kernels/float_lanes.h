@@ -1,0 +1,42 @@
+/* What the track model and seeding add to vector.h: operations on vectors whose lanes have 32 bits. */
+#pragma once
+
+#include "cpu/kernels/vector.h"
+
+enum { FLOAT_LANES = VECTOR_BYTES / sizeof(float), ALL_FLOAT_LANES = (1 << FLOAT_LANES) - 1 };
+
+TPCD_INLINE floats load_floats(const float *from)
+{
+    return (floats)load_words(from);
+}
+
+/* 0, 1, 2 ... */
+TPCD_INLINE ints float_lane_numbers(void)
+{
+    static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return (ints)load_words(numbers);
+}
+
+TPCD_INLINE ints blend(ints condition, ints yes, ints no)
+{
+#ifdef TPCD_KERNEL_AVX2
+    return (ints)_mm256_blendv_ps((floats)no, (floats)yes, (floats)condition);
+#else
+    return (yes & condition) | (no & ~condition);
+#endif
+}
+
+/* A bit for each lane in which the condition holds. */
+TPCD_INLINE uint32_t lanes_where(ints condition)
+{
+#if defined TPCD_KERNEL_AVX512
+    return _mm512_movepi32_mask((__m512i)condition);
+#elif defined TPCD_KERNEL_AVX2
+    return (uint32_t)_mm256_movemask_ps((floats)condition);
+#else
+    uint64_t halves[2];
+    store_words(halves, (words)(condition & (ints){1, 2, 4, 8}));
+    uint64_t pair = halves[0] | halves[1];
+    return (uint32_t)(pair | pair >> 32);
+#endif
+}
