@@ -1,10 +1,11 @@
 #include "fuzz/checks.h"
 
+#include "cpu/engine.h"
 #include "engine/comparison.h"
 #include "frame/frame_index.h"
 #include "pages/rdh.h"
 
-typedef enum { FASTEST, PORTABLE, REFERENCE, ENGINES } engine_name;
+typedef enum { CPU_FASTEST, CPU_AVX2, CPU_PORTABLE, REFERENCE, ENGINES } engine_name;
 
 static tpcd_processor *processors[ENGINES];
 
@@ -16,15 +17,23 @@ void close_processors(void)
 
 static tpcd_processor *processor_for(engine_name engine)
 {
+    static const tpcd_isa isas[ENGINES] = {TPCD_ISA_AUTO, TPCD_ISA_AVX2, TPCD_ISA_PORTABLE, TPCD_ISA_AUTO};
     tpcd_error error = {0};
     const tpcd_processor_options options = {.backend = engine == REFERENCE ? TPCD_BACKEND_REFERENCE
                                                                            : TPCD_BACKEND_CPU,
-                                            .isa = engine == PORTABLE ? TPCD_ISA_PORTABLE : TPCD_ISA_AUTO,
+                                            .isa = isas[engine],
                                             .threads = 1};
     if (!processors[engine])
         processors[engine] = tpcd_processor_new(&options, &error);
     REQUIRE_WITH(processors[engine], error.message);
     return processors[engine];
+}
+
+static engine_name cpu_engine_for(uint32_t switches)
+{
+    if (switches & PORTABLE)
+        return CPU_PORTABLE;
+    return switches & ONLY_AVX2 && tpcd_cpu_has_isa(TPCD_ISA_AVX2) ? CPU_AVX2 : CPU_FASTEST;
 }
 
 static void check_tally(const tpcd_tally *tally)
@@ -41,9 +50,9 @@ static void check_tally(const tpcd_tally *tally)
     REQUIRE(of_streams + tally->pages_skipped + tally->rejected_for[TPCD_FAULT_CRU] == tally->pages);
 }
 
-tpcd_result *run_on_cpu(const tpcd_frame *frame, const tpcd_request *request, bool portable)
+tpcd_result *run_on_cpu(const tpcd_frame *frame, const tpcd_request *request, uint32_t switches)
 {
-    tpcd_result *result = tpcd_processor_run(processor_for(portable ? PORTABLE : FASTEST), frame, request);
+    tpcd_result *result = tpcd_processor_run(processor_for(cpu_engine_for(switches)), frame, request);
     REQUIRE(result);
     if (result->outcome == TPCD_DONE) {
         check_tally(&result->tally);
@@ -55,9 +64,9 @@ tpcd_result *run_on_cpu(const tpcd_frame *frame, const tpcd_request *request, bo
     return result;
 }
 
-tpcd_result *run_on_both(const tpcd_frame *frame, const tpcd_request *request, bool portable)
+tpcd_result *run_on_both(const tpcd_frame *frame, const tpcd_request *request, uint32_t switches)
 {
-    tpcd_result *result = run_on_cpu(frame, request, portable);
+    tpcd_result *result = run_on_cpu(frame, request, switches);
     tpcd_result *expected = tpcd_processor_run(processor_for(REFERENCE), frame, request);
     tpcd_error difference;
     REQUIRE_WITH(tpcd_results_agree(expected, result, &difference), difference.message);

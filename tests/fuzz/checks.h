@@ -4,12 +4,15 @@
 #include "engine/processor.h"
 #include "fuzz/input.h"
 
+/* The two bits of a target's switches that choose the instruction set. With neither, it is the fastest. */
+enum { PORTABLE = 1, ONLY_AVX2 = 128 };
+
 /* The result of the cpu engine, which the caller releases. The frame is done or refused with a reason, and
  * all its pages are accounted for. */
-tpcd_result *run_on_cpu(const tpcd_frame *frame, const tpcd_request *request, bool portable);
+tpcd_result *run_on_cpu(const tpcd_frame *frame, const tpcd_request *request, uint32_t switches);
 
 /* The same, and the reference engine gives the same bytes and counts. */
-tpcd_result *run_on_both(const tpcd_frame *frame, const tpcd_request *request, bool portable);
+tpcd_result *run_on_both(const tpcd_frame *frame, const tpcd_request *request, uint32_t switches);
 
 /* To be called at exit: LeakSanitizer does not look into the mapped memory of a processor that is alive. */
 void close_processors(void);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { MAX_PARTS = 6, MAX_ORBITS = 4 };
-enum { PORTABLE = 1, MISALIGNED = 2, COMPRESSES = 4, WITHOUT_TRACKS = 8, ROUNDS = 16, FEW_PAIRS = 32 };
+enum { MISALIGNED = 2, COMPRESSES = 4, WITHOUT_TRACKS = 8, ROUNDS = 16, FEW_PAIRS = 32 };
 
 typedef struct {
     uint8_t switches, orbits;
@@ -64,7 +64,7 @@ static void check_round_trip(const tpcd_result *given, const cluster_options *op
     tpcd_span buffer = given->compressed;
     const tpcd_frame frame = {.identity.orbits = 1, .compressed_payloads = {&buffer, 1, 1}};
     const tpcd_request request = tpcd_default_request(TPCD_WANT_CLUSTERS);
-    tpcd_result *back = run_on_cpu(&frame, &request, options->switches & PORTABLE);
+    tpcd_result *back = run_on_cpu(&frame, &request, options->switches);
     REQUIRE_WITH(back->outcome == TPCD_DONE, back->error.message);
     REQUIRE(back->clusters.size == given->clusters.size);
     REQUIRE(memcmp(back->clusters.bytes, given->clusters.bytes, TPCD_COUNT_TABLE_BYTES) == 0);
@@ -79,7 +79,7 @@ static void run(tpcd_span input)
     input_parts payloads = payloads_of(input, options.switches & MISALIGNED ? 1 : 0);
     const tpcd_frame frame = {.identity.orbits = 1 + options.orbits % MAX_ORBITS,
                               .cluster_payloads = payloads.spans};
-    bool compresses = options.switches & COMPRESSES, portable = options.switches & PORTABLE;
+    bool compresses = options.switches & COMPRESSES;
     tpcd_request request =
         tpcd_default_request(TPCD_WANT_CLUSTERS | (compresses ? TPCD_WANT_COMPRESSED : TPCD_WANT_STARTS));
     request.compression.uses_tracks = !(options.switches & WITHOUT_TRACKS);
@@ -87,7 +87,7 @@ static void run(tpcd_span input)
     request.compression.bz = (float)options.bz / 8;
     request.seeding.max_pairs = options.switches & FEW_PAIRS ? 10 : request.seeding.max_pairs;
 
-    tpcd_result *result = (compresses ? run_on_cpu : run_on_both)(&frame, &request, portable);
+    tpcd_result *result = (compresses ? run_on_cpu : run_on_both)(&frame, &request, options.switches);
     if (result->outcome == TPCD_DONE && compresses)
         check_round_trip(result, &options);
     else if (result->outcome == TPCD_DONE)

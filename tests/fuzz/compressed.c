@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-enum { PORTABLE = 1, PER_SECTOR = 2, SETS_FIELD = 4, SETS_LAST_BIN = 8, MISALIGNED = 16, FEW_CLUSTERS = 32 };
+enum { PER_SECTOR = 2, SETS_FIELD = 4, SETS_LAST_BIN = 8, MISALIGNED = 16, FEW_CLUSTERS = 32 };
 
 typedef struct {
     uint16_t switches;
@@ -35,7 +35,7 @@ static void run(tpcd_span input)
     tpcd_error error = {0};
     if (tpcd_flat_open(&flat, parts.spans.at[0], &request.decompression, &error)) {
         const tpcd_frame frame = {.identity.orbits = 1, .compressed_payloads = parts.spans};
-        tpcd_result *result = run_on_both(&frame, &request, options.switches & PORTABLE);
+        tpcd_result *result = run_on_both(&frame, &request, options.switches);
         const tpcd_tally *tally = &result->tally;
         REQUIRE_WITH(result->outcome == TPCD_DONE, result->error.message);
         REQUIRE(tally->clusters + tally->clusters_stopped + tally->clusters_cut ==

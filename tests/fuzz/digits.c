@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum { DIGITS, LABELS, GAINS, PARTS, MAX_ORBITS = 4 };
-enum { PORTABLE = 1, MISALIGNED = 2 };
+enum { MISALIGNED = 2 };
 enum { GAINS_AS_GIVEN = 0, GAINS_OF_ALL_SECTORS = 0xA5 }; /* and else of one, which is 36 times as fast */
 
 typedef struct {
@@ -90,7 +90,7 @@ static void run(tpcd_span input)
         parts.spans.count > GAINS ? gain_map_of(parts.spans.at[GAINS], options.gains) : NULL;
     request.clustering.gain = gain;
 
-    tpcd_result *result = run_on_both(&frame, &request, options.switches & PORTABLE);
+    tpcd_result *result = run_on_both(&frame, &request, options.switches);
     check_result(result, &frame);
     tpcd_result_release(&result);
     tpcd_gain_map_destroy(&gain);

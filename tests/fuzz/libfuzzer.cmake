@@ -18,10 +18,10 @@ target_compile_options(libtpcd PRIVATE ${edges})
 target_compile_options(daemon_parsers PRIVATE ${edges})
 
 # With sanitizers the portable kernels take minutes to compile. They share their source with those for AVX2.
-if(TARGET kernels_avx512)
-  target_compile_options(kernels_avx512 PRIVATE ${edges})
-endif()
 foreach(kernels kernels track_kernels seeding_kernels)
+  if(TARGET ${kernels}_avx512)
+    target_compile_options(${kernels}_avx512 PRIVATE ${edges})
+  endif()
   if(TARGET ${kernels}_avx2)
     target_compile_options(${kernels}_avx2 PRIVATE ${edges})
     target_compile_options(${kernels}_portable PRIVATE -fno-sanitize=all)

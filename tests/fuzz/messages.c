@@ -66,7 +66,7 @@ static void check_triggers(const tpcd_frame *frame)
 {
     const tpcd_frame alone = {.identity = frame->identity, .trigger_payloads = frame->trigger_payloads};
     const tpcd_request request = tpcd_default_request(TPCD_WANT_TRIGGERS);
-    tpcd_result *result = run_on_cpu(&alone, &request, false);
+    tpcd_result *result = run_on_cpu(&alone, &request, 0);
     REQUIRE(result->triggers.size <= tpcd_frame_bytes(&alone));
     tpcd_result_release(&result);
 }

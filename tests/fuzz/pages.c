@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 enum { MAX_PAYLOADS = 8, MAX_ORBITS = 4 };
-enum { PORTABLE = 1, MIXED_DETECTORS = 2, PER_SECTOR = 4, WITH_DIGITS = 8, FITS_SIZES = 16 };
+enum { MIXED_DETECTORS = 2, PER_SECTOR = 4, WITH_DIGITS = 8, FITS_SIZES = 16 };
 
 typedef struct {
     uint8_t switches, orbits, misalignment;
@@ -38,7 +38,7 @@ static void run(tpcd_span input)
     request.products |= options.switches & WITH_DIGITS ? TPCD_WANT_DIGITS : 0;
     request.per_sector = options.switches & PER_SECTOR;
 
-    tpcd_result *result = run_on_both(&frame, &request, options.switches & PORTABLE);
+    tpcd_result *result = run_on_both(&frame, &request, options.switches);
     const tpcd_tally *tally = &result->tally;
     REQUIRE(result->outcome == TPCD_DONE);
     REQUIRE(tally->pages * TPCD_RDH_BYTES + tally->unreadable_bytes <= input.size);
