@@ -1,6 +1,7 @@
 #include "compression/census.h"
 
-#include <math.h>
+#include "compression/log2.h"
+
 #include <stdlib.h>
 
 tpcd_census *tpcd_census_new(void)
@@ -58,21 +59,6 @@ void tpcd_census_move(tpcd_census *total, tpcd_census *part, tpcd_column column)
         tpcd_histogram_add_large(to, (uint32_t)from->large.at[i]);
     from->large.count = 0;
     to->is_incomplete |= from->is_incomplete;
-}
-
-double tpcd_log2(double value)
-{
-    int exponent;
-    double mantissa = frexp(value, &exponent);
-    if (mantissa < M_SQRT1_2) {
-        mantissa *= 2;
-        exponent--;
-    }
-    /* ln m = 2 atanh((m - 1) / (m + 1)) */
-    double z = (mantissa - 1) / (mantissa + 1), series = 0;
-    for (int power = 17; power > 0; power -= 2)
-        series = series * (z * z) + 1.0 / power;
-    return exponent + 2 * M_LOG2E * z * series;
 }
 
 static double n_log_n(uint64_t n)

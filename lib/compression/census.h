@@ -70,6 +70,3 @@ bool tpcd_census_measure(tpcd_census *census, tpcd_column column);
 double tpcd_census_bits(const tpcd_census *census);
 
 void tpcd_census_clear(tpcd_census *census, tpcd_column column);
-
-/* For a positive, normal number; good to 14 digits. */
-double tpcd_log2(double value);

@@ -22,6 +22,7 @@ static size_t column_bytes(const tpcd_flat_lengths *lengths, tpcd_column column)
 
 tpcd_flat_header tpcd_flat_lay_out(const tpcd_flat_lengths *lengths)
 {
+    /* O2 puts the arrays of unattached clusters first. The numbers are those of the header's offsets. */
     static const uint8_t o2_order[TPCD_FLAT_ARRAY_COUNT] = {14, 15, 16, 17, 18, 19, 20, 22, 0,  1,  2, 3,
                                                             4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 21};
     tpcd_flat_header header = {.tracks = lengths->tracks,

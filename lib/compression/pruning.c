@@ -1,5 +1,7 @@
 #include "compression/pruning.h"
 
+#include "compression/log2.h"
+
 #include <math.h>
 
 static float mean_price(const tpcd_census *census, tpcd_column column)

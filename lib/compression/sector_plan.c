@@ -28,9 +28,9 @@ static void move_links(const tpcd_sector_plan *plan, const uint32_t *places, tpc
         for (uint32_t i = first[row]; i < first[row + 1]; i++) {
             tpcd_link link = plan->links[i];
             if (link.up != TPCD_NO_LINK)
-                link.up = places[first[row + 2] + link.up] - first[row + 2];
+                link.up = places[first[row + TPCD_LINK_ROWS] + link.up] - first[row + TPCD_LINK_ROWS];
             if (link.down != TPCD_NO_LINK)
-                link.down = places[first[row - 2] + link.down] - first[row - 2];
+                link.down = places[first[row - TPCD_LINK_ROWS] + link.down] - first[row - TPCD_LINK_ROWS];
             links[places[i]] = link;
         }
 }

@@ -1,7 +1,7 @@
 #include "compression/track_coder.h"
 
 /* A track to a lane. The portable vectors will do, since the model is a small part of the work. */
-#include "cpu/decompression/lanes.h"
+#include "compression/track_model_lanes.h"
 
 #include "compression/track_model.h"
 

@@ -12,7 +12,7 @@ enum { SLAB_TIME = 64 * TPCD_POSITION_SCALE };
 
 static tpcd_hit linked_above(const tpcd_sector_plan *plan, tpcd_hit hit)
 {
-    return (tpcd_hit){hit.row + 2, plan->links[plan->row_first[hit.row] + hit.index].up};
+    return (tpcd_hit){hit.row + TPCD_LINK_ROWS, plan->links[plan->row_first[hit.row] + hit.index].up};
 }
 
 /* A seed is the cluster at which a piece of a chain begins. Its key holds, from the top: its slab of time,
@@ -35,7 +35,7 @@ static tpcd_hit seed_of(uint64_t key)
 static bool list_seeds_of_row(const tpcd_sector_plan *plan, uint32_t row, uint8_t *heights, tpcd_keys *seeds)
 {
     uint32_t first = plan->row_first[row], count = plan->row_first[row + 1] - first;
-    uint32_t first_above = plan->row_first[TPCD_MIN(row + 2, TPCD_ROWS)];
+    uint32_t first_above = plan->row_first[TPCD_MIN(row + TPCD_LINK_ROWS, TPCD_ROWS)];
     if (!TPCD_RESERVE(seeds, count))
         return false;
     for (uint32_t i = 0; i < count; i++) {

@@ -6,7 +6,7 @@
  *         at = tpcd_track_predict(&track, tables), plus the residual, through tpcd_clamp
  *         if (!tpcd_track_update(&track, tables, at))    the track ends after it
  *
- * A track that has ended can only be started again. Outside the cpu engine tpcd_real, tpcd_whole and
+ * A track that has ended can only be started again. Without track_model_lanes.h, tpcd_real, tpcd_whole and
  * tpcd_truth are float, int32_t and bool. */
 #pragma once
 

@@ -1,5 +1,5 @@
 /* The integers around the track model: how a cluster's row, pad and time are coded, clamped, shifted and cut.
- * They are in the numbers of track_model_numbers.h, which are plain int32_t outside the cpu engine. */
+ * They are in the numbers of track_model_numbers.h: plain int32_t, or vectors of them. */
 #pragma once
 
 #include "compression/flat.h"

@@ -1,5 +1,6 @@
-/* The numbers that the track model is written in. Here they are plain ones, for one track. The cpu engine
- * defines the same names as vectors first, and so follows a track in each lane with the same source.
+/* The numbers that the track model is written in. Here they are plain ones, for one track.
+ * track_model_lanes.h defines the same names as vectors, so that the same source follows a track in each
+ * lane.
  *
  * That is why the model has no `?:`, `!`, `&&` or `||` on a track's values, and branches only on tpcd_any and
  * tpcd_all. */

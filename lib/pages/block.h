@@ -19,6 +19,8 @@ enum {
     TPCD_DENSE_SPARE_BYTES = 16, /* that may be read after any dense block: the ZS header, or padding */
 };
 
+static_assert((int)TPCD_MAX_BLOCK_SAMPLES >= (int)TPCD_DENSE_MAX_BLOCK_SAMPLES, "no block has more");
+
 typedef struct {
     const uint8_t *bytes;
     uint32_t time;

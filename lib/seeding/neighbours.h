@@ -4,10 +4,7 @@
 
 #include "seeding/grid.h"
 
-enum {
-    TPCD_LINK_ROWS = 2,          /* from one end of a link to the other */
-    TPCD_MAX_UP_CANDIDATES = 40, /* those of lowest rank count */
-};
+enum { TPCD_MAX_UP_CANDIDATES = 40 }; /* those of lowest rank count */
 
 /* If not, the row's clusters propose nothing and make no pairs. */
 TPCD_INLINE bool tpcd_row_proposes(const uint32_t row_clusters[TPCD_ROWS], uint32_t row)

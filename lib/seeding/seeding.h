@@ -22,6 +22,8 @@ extern const tpcd_seed_settings tpcd_default_seed_settings;
 
 #define TPCD_NO_LINK UINT32_MAX
 
+enum { TPCD_LINK_ROWS = 2 }; /* from one end of a link to the other */
+
 /* Indices within the rows two above and two below. */
 typedef struct {
     uint32_t up, down;

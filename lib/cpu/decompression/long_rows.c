@@ -10,7 +10,7 @@ typedef struct {
     tpcd_cluster *clusters, *spare;
     uint32_t count;
     uint32_t first_slice, end_slice;
-    tpcd_digit_rule rule; /* with no buckets if its clusters are all alike */
+    tpcd_bucket_rule rule; /* with no buckets if its clusters are all alike */
     uint32_t bucket_first[BUCKETS + 1];
 } pile;
 
@@ -144,7 +144,7 @@ static void choose_rules(void *context)
                 range.greatest = TPCD_MAX(range.greatest, self->slices[i].ranges[word].greatest);
             }
             if (range.least < range.greatest)
-                whole->rule = tpcd_digit_rule_for(word, range, BUCKETS);
+                whole->rule = tpcd_bucket_rule_for(word, range, BUCKETS);
         }
     for_each_slice(self, count_slice, place_buckets);
 }

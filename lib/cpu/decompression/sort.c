@@ -15,20 +15,20 @@ tpcd_key_range tpcd_key_range_of(const tpcd_cluster *clusters, size_t count, uin
     return range;
 }
 
-tpcd_digit_rule tpcd_digit_rule_for(uint32_t word, tpcd_key_range range, uint32_t most_buckets)
+tpcd_bucket_rule tpcd_bucket_rule_for(uint32_t word, tpcd_key_range range, uint32_t most_buckets)
 {
     uint64_t values = (uint64_t)range.greatest - range.least + 1, buckets = TPCD_MIN(values, most_buckets);
-    return (tpcd_digit_rule){word, range.least, (uint32_t)buckets, (buckets << 32) / values};
+    return (tpcd_bucket_rule){word, range.least, (uint32_t)buckets, (buckets << 32) / values};
 }
 
-void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_digit_rule rule, uint32_t *counts)
+void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_bucket_rule rule, uint32_t *counts)
 {
     memset(counts, 0, rule.buckets * sizeof *counts);
     for (size_t i = 0; i < count; i++)
         counts[tpcd_bucket_of(&clusters[i], rule)]++;
 }
 
-void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_digit_rule rule, uint32_t *places,
+void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_bucket_rule rule, uint32_t *places,
                           tpcd_cluster *to)
 {
     for (size_t i = 0; i < count; i++)
@@ -81,12 +81,12 @@ static bool is_sorted(const tpcd_cluster *clusters, size_t count)
 }
 
 /* Not all of the clusters may be alike. */
-static tpcd_digit_rule choose_rule(const tpcd_cluster *clusters, size_t count)
+static tpcd_bucket_rule choose_rule(const tpcd_cluster *clusters, size_t count)
 {
     for (uint32_t word = 0;; word++) {
         tpcd_key_range range = tpcd_key_range_of(clusters, count, word);
         if (range.least < range.greatest)
-            return tpcd_digit_rule_for(word, range, TPCD_BUCKETS_PER_CLUSTER * (uint32_t)count);
+            return tpcd_bucket_rule_for(word, range, TPCD_BUCKETS_PER_CLUSTER * (uint32_t)count);
     }
 }
 
@@ -103,7 +103,7 @@ static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size
             memcpy(to, from, count * sizeof *to);
         return;
     }
-    tpcd_digit_rule rule = choose_rule(from, count);
+    tpcd_bucket_rule rule = choose_rule(from, count);
     tpcd_count_buckets(from, count, rule, places);
     bool may_be_crowded = accumulate(places, rule.buckets);
     tpcd_deal_to_buckets(from, count, rule, places, spare);

@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     uint32_t word, least, buckets;
     uint64_t scale; /* buckets for each value, times 2^32 */
-} tpcd_digit_rule;
+} tpcd_bucket_rule;
 
 TPCD_INLINE uint32_t tpcd_key_word(const tpcd_cluster *cluster, uint32_t word)
 {
@@ -38,7 +38,7 @@ TPCD_INLINE uint32_t tpcd_key_word(const tpcd_cluster *cluster, uint32_t word)
     return (uint32_t)(tpcd_cluster_tie_break(cluster) >> (word == 1 ? 32 : 0));
 }
 
-TPCD_INLINE uint32_t tpcd_bucket_of(const tpcd_cluster *cluster, tpcd_digit_rule rule)
+TPCD_INLINE uint32_t tpcd_bucket_of(const tpcd_cluster *cluster, tpcd_bucket_rule rule)
 {
     return (uint32_t)((tpcd_key_word(cluster, rule.word) - rule.least) * rule.scale >> 32);
 }
@@ -46,13 +46,13 @@ TPCD_INLINE uint32_t tpcd_bucket_of(const tpcd_cluster *cluster, tpcd_digit_rule
 tpcd_key_range tpcd_key_range_of(const tpcd_cluster *clusters, size_t count, uint32_t word);
 
 /* The range must have more than one value. `most_buckets` is at least 4. */
-tpcd_digit_rule tpcd_digit_rule_for(uint32_t word, tpcd_key_range range, uint32_t most_buckets);
+tpcd_bucket_rule tpcd_bucket_rule_for(uint32_t word, tpcd_key_range range, uint32_t most_buckets);
 
 /* Sets counts[bucket], for each of the rule's buckets. */
-void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_digit_rule rule, uint32_t *counts);
+void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_bucket_rule rule, uint32_t *counts);
 
 /* Copies each cluster to to[places[bucket]++]. */
-void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_digit_rule rule, uint32_t *places,
+void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_bucket_rule rule, uint32_t *places,
                           tpcd_cluster *to);
 
 /* Sorts at most TPCD_MOST_TO_SORT clusters into `to`, which may be `from`. It spoils `from`. */

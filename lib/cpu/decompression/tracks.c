@@ -2,9 +2,10 @@
 
 #include "cpu/kernels/steps.h"
 
-#include "cpu/decompression/lanes.h"
+#include "compression/track_model_lanes.h"
 
 #include "compression/track_model.h"
+#include "cpu/decompression/pairs.h"
 
 /* A vector of tracks. A lane without one goes through the motions on entries of zero, and writes nothing. */
 typedef struct {

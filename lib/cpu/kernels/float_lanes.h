@@ -40,3 +40,15 @@ TPCD_INLINE uint32_t lanes_where(ints condition)
     return (uint32_t)(pair | pair >> 32);
 #endif
 }
+
+/* An element for each lane. The gather instructions are no faster, and on many processors far slower. */
+#define FOUR_OF(array, at, lane) \
+    (array)[(at)[lane]], (array)[(at)[(lane) + 1]], (array)[(at)[(lane) + 2]], (array)[(at)[(lane) + 3]]
+#define EIGHT_OF(array, at, lane) FOUR_OF(array, at, lane), FOUR_OF(array, at, (lane) + 4)
+#if defined TPCD_KERNEL_AVX512
+#define GATHER(type, array, at) ((type){EIGHT_OF(array, at, 0), EIGHT_OF(array, at, 8)})
+#elif defined TPCD_KERNEL_AVX2
+#define GATHER(type, array, at) ((type){EIGHT_OF(array, at, 0)})
+#else
+#define GATHER(type, array, at) ((type){FOUR_OF(array, at, 0)})
+#endif
