@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import crowds
 from .inputs import (
     DENSE,
     DIGITS_IN_RUN,
@@ -165,6 +166,30 @@ def compress(plan: Plan) -> Table:
     return Table("`compress`", ("items", "rate", "peak_bytes"), rows)
 
 
+def crowded(plan: Plan) -> Table:
+    cases = (
+        ("decompress", "on tracks, in one row", crowds.tracks_in_one_row, 1_000_000, ".comp"),
+        (
+            "decompress",
+            "unattached, in one row at one time",
+            crowds.unattached_at_one_time,
+            1_000_000,
+            ".comp",
+        ),
+        ("seed", "on a few spots", crowds.spots, 100_000, ".clusters"),
+    )
+    rows = []
+    for work, label, make, clusters, ending in cases:
+        least = clusters // 1000 if plan.is_tiny else clusters
+        few, many = (
+            plan.command(work, plan.inputs.crowd(make, count, ending), crowds.ORBITS)
+            for count in (least, 10 * least)
+        )
+        rows.append(Row(f"`{work}`: {label}", few, counter="clusters"))
+        rows.append(Row(f"`{work}`: {label}, ten times as many", many, base=few, counter="clusters"))
+    return Table("Clusters", ("items", "cpu_seconds", "time_ratio", "peak_bytes", "memory_ratio"), rows)
+
+
 def tools(plan: Plan) -> Table:
     sample = plan.workload("pbpb")
     source, cluster = plan.inputs.pages(sample), plan.cluster(sample)
@@ -182,5 +207,5 @@ def tools(plan: Plan) -> Table:
 
 GROUPS = {
     group.__name__: group
-    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress, tools)
+    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress, crowded, tools)
 }

@@ -67,6 +67,10 @@ def rewrite(change: Callable[[bytes], bytes], source: Path, target: Path) -> Non
     target.write_bytes(change(source.read_bytes()))
 
 
+def write_crowd(make: Callable[[int], bytes], clusters: int, target: Path) -> None:
+    target.write_bytes(make(clusters))
+
+
 @dataclass(frozen=True)
 class Inputs:
     tpcd: Tpcd
@@ -104,13 +108,20 @@ class Inputs:
     def starts(self, sample: Sample) -> Path:
         return self.written(f"{sample.stem}.starts", sample.orbits, "seed", self.clusters(sample))
 
-    def changed(self, source: Path, change: Callable[[bytes], bytes]) -> Path:
-        # In another process, since this one's peak of memory would hide those of the programs that it times.
+    def kept_apart(self, name: str, write: Callable[..., None], *arguments: object) -> Path:
+        """Made in another process: this one's peak of memory would hide those of the timed programs."""
+
         def make(path: Path) -> None:
             with ProcessPoolExecutor(1) as other:
-                other.submit(rewrite, change, source, path).result()
+                other.submit(write, *arguments, path).result()
 
-        return self.kept(f"{change.__name__}-{source.name}", make)
+        return self.kept(name, make)
+
+    def changed(self, source: Path, change: Callable[[bytes], bytes]) -> Path:
+        return self.kept_apart(f"{change.__name__}-{source.name}", rewrite, change, source)
+
+    def crowd(self, make: Callable[[int], bytes], clusters: int, ending: str) -> Path:
+        return self.kept_apart(f"{make.__name__}-{clusters}{ending}", write_crowd, make, clusters)
 
     def gain_map(self) -> Path:
         chance = random.Random(1)
