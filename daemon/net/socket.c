@@ -10,11 +10,12 @@ enum { MAX_SUBSCRIPTION_BYTES = 4096 };
 
 #ifdef __SANITIZE_THREAD__
 /* libzmq is not instrumented, so ThreadSanitizer cannot see the atomics that order its use of its buffers.
- * A report is matched by its stacks, and history_size=7 keeps those of a busy I/O thread from being lost. */
+ * It is told to overlook libzmq's own accesses. To suppress the reports instead would hide the races of what
+ * libzmq calls back, and take time that grows with the square of their number. */
 __attribute__((visibility("default"))) const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
-    return "race:libzmq.so\n";
+    return "called_from_lib:libzmq.so\n";
 }
 #endif
 

@@ -198,6 +198,7 @@ static void take_back(void *payload, void *context)
 {
     (void)payload;
     job *self = context;
+    (void)atomic_load(&self->references); /* orders this after `lend` in a way that ThreadSanitizer can see */
     self->stage->lent_payloads--;
     job_release(&self);
 }

@@ -74,11 +74,10 @@ class PastTheLimits(ProgramTest):
 
     def test_too_many_parts(self):
         daemon = self.serve_capped(limits_message_parts=100)
-        parts = 200 if IS_SANITIZED else 20_000  # ThreadSanitizer is slow to suppress libzmq's report on each
-        daemon.send([b""] * parts, *frames(2, 2))
+        daemon.send([b""] * 20_000, *frames(2, 2))
         daemon.expect(2)
         self.assertEqual(daemon.stats()["messages"]["refused"]["too_large"], 1)
-        self.assertIn(f"its {parts} parts are past limits.message_parts", daemon.log)
+        self.assertIn("its 20000 parts are past limits.message_parts", daemon.log)
 
     def test_frames_that_never_end(self):
         daemon = self.serve_capped(limits_frames_in_flight=8)
