@@ -2,8 +2,9 @@
  * says that it is the last. This tells from the groups themselves when a frame has them all. */
 #pragma once
 
-#include "service/ledger.h"
+#include "service/frame_lack.h"
 #include "settings/settings.h"
+#include "wire/incoming.h"
 
 /* What the senders have shown in this run. */
 typedef struct {

@@ -6,6 +6,7 @@
 #include "frame/frame.h"
 #include "service/counters.h"
 #include "service/endpoints.h"
+#include "service/frame_lack.h"
 #include "service/frame_summary.h"
 #include "service/latency.h"
 
@@ -19,15 +20,6 @@ typedef struct {
     uint64_t warning; /* its number among all warnings; 0 if it was none */
     uint64_t time_ms;
 } topic;
-
-/* What a frame lacked when it was closed. */
-typedef struct {
-    uint32_t senders; /* that had not ended their share */
-    uint32_t kinds;   /* of data that were waited for: any source of clusters, or trigger words */
-    uint64_t sectors; /* of digits or clusters, a bit for each */
-    uint32_t stream_count;
-    bool streams[TPCD_STREAMS];
-} frame_lack;
 
 /* All zero is new. */
 typedef struct {
@@ -51,11 +43,6 @@ void ledger_note(ledger *self, counter reason, const char *format, ...) __attrib
 
 /* The next line on this counter is not held back. */
 void ledger_speak_next(ledger *self, counter reason);
-
-/* The frame's identity, with the senders, endpoints and sectors that it lacks. */
-json_t *frame_lack_to_json(const tpcd_frame_identity *frame, const frame_lack *lack);
-
-bool frame_is_complete(const frame_lack *lack, const tpcd_tally *tally);
 
 /* Enters a frame that has been processed. */
 void ledger_enter_frame(ledger *self, const tpcd_frame_identity *frame, const tpcd_result *result,
