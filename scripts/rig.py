@@ -2,6 +2,8 @@
 
 import argparse
 import json
+import os
+import resource
 import signal
 import subprocess
 import sys
@@ -18,8 +20,22 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path.append(str(ROOT / "tests/support"))
 import books  # noqa: E402
 import o2wire  # noqa: E402
+import zmtp  # noqa: E402
 
-__all__ = ["PATIENCE", "ROOT", "Daemon", "Rig", "Settings", "books", "command_line", "o2wire", "wait_until"]
+__all__ = [
+    "PATIENCE",
+    "ROOT",
+    "Daemon",
+    "Rig",
+    "Settings",
+    "books",
+    "command_line",
+    "o2wire",
+    "print_head",
+    "print_row",
+    "wait_until",
+    "zmtp",
+]
 
 PATIENCE = 300  # seconds
 PBPB_KHZ = 58  # at which the three innermost CRUs have about a real node's 17 MB
@@ -38,6 +54,16 @@ def wait_until(condition: Callable[[], object], what: str) -> None:
         if time.monotonic() > deadline:
             sys.exit(f"gave up waiting for {what}")
         time.sleep(0.01)
+
+
+def print_row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def print_head(*titles: str) -> None:
+    print()
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
 
 
 class Rig(ExitStack):
@@ -73,6 +99,19 @@ class Rig(ExitStack):
         self.callback(process.kill)
         return process
 
+    def start_discarding(self, *words: object, settings: Settings) -> subprocess.Popen[bytes]:
+        """A consumer that takes the results and keeps none."""
+        name = f"discard-{len(self.outputs)}.zmq"
+        (self.folder / name).symlink_to(os.devnull)
+        return self.start("record", "-o", name, *words, settings=settings)
+
+    @staticmethod
+    def usage_at_end(process: subprocess.Popen[bytes]) -> resource.struct_rusage:
+        """Waits for it. `finish` comes next."""
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        return usage
+
     def finish(self, process: subprocess.Popen[bytes]) -> Any:
         name = self.outputs[process]
         if status := process.wait(PATIENCE):
@@ -86,10 +125,12 @@ class Rig(ExitStack):
         self, collisions: str, orbits: int, crus: Container[int], seed: int = 1, sectors: str = "3"
     ) -> list[bytes]:
         """The pages that some CRUs of these sectors have of a frame at orbit 0."""
-        options: tuple[object, ...] = "--collisions", collisions, "--sectors", sectors, "--seed", seed
-        options += ("--rate", PBPB_KHZ) if collisions == "pbpb" else ()
-        self.run("simulate", "-o", "simulated.raw", *options, settings={"frame.orbits": orbits})
-        pages = o2wire.cut_pages((self.folder / "simulated.raw").read_bytes())
+        file = self.folder / f"simulated-{collisions}-{orbits}-{seed}-{sectors}.raw"
+        if not file.exists():
+            options: tuple[object, ...] = "--collisions", collisions, "--sectors", sectors, "--seed", seed
+            options += ("--rate", PBPB_KHZ) if collisions == "pbpb" else ()
+            self.run("simulate", "-o", file, *options, settings={"frame.orbits": orbits})
+        pages = o2wire.cut_pages(file.read_bytes())
         return [page for page in pages if o2wire.fee_of(page) >> 7 in crus]
 
 

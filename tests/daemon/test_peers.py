@@ -8,6 +8,7 @@ import struct
 from pathlib import Path
 
 import zmq
+import zmtp
 from harness import ORBITS, PATIENCE, ProgramTest, clusters_of, frame, frames, total, wait_until
 from o2wire import Result, dpl, end_of_stream, is_end_of_stream, readout
 
@@ -15,33 +16,17 @@ ANY_PORT = "tcp://127.0.0.1:*"
 
 
 def on_the_wire(message):
-    """As ZMTP 3.0 frames it."""
-    return b"".join(
-        struct.pack(">BQ", 2 | (number < len(message)), len(part)) + part
-        for number, part in enumerate(message, 1)
-    )
+    return b"".join(zmtp.framed_parts(message))
 
 
 class Mortal:
-    """A ZeroMQ peer spelt out on a plain socket, so that it can die at a chosen byte."""
+    """A peer that can die at a chosen byte."""
 
     def __init__(self, test, address, kind):
         host, port = address.removeprefix("tcp://").split(":")
         self.connection = socket.create_connection((host, int(port)), PATIENCE)
         test.addCleanup(self.connection.close)
-        ready = b"\5READY\x0bSocket-Type" + struct.pack(">I", len(kind)) + kind
-        self.connection.sendall((b"\xff" + bytes(8) + b"\x7f\3\0NULL").ljust(64, b"\0"))
-        self.read(64)
-        self.connection.sendall(bytes([4, len(ready)]) + ready)
-        self.read(self.read(2)[1])
-
-    def read(self, size):
-        data = b""
-        while len(data) < size:
-            piece = self.connection.recv(size - len(data))
-            assert piece, "the daemon closed the connection"
-            data += piece
-        return data
+        zmtp.shake_hands(self.connection, kind)
 
     def die(self):
         """With a reset, as the kernel does it for a killed process that has not read everything."""
@@ -107,7 +92,7 @@ class Consumers(ProgramTest):
         daemon = self.serve_large(output_address=ANY_PORT)
         consumer = Mortal(self, daemon.outputs[0], b"PULL")
         daemon.send(*frames(1, 30), end_of_stream())
-        consumer.read(100_000)
+        zmtp.read(consumer.connection, 100_000)
         daemon.stats_when("frames.held", 4)
         consumer.die()
         ids = self.ids_until_the_end(daemon)
