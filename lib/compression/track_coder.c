@@ -160,10 +160,10 @@ bool tpcd_code_tracks(tpcd_sector_plan *plan, const tpcd_track_tables *tables)
 {
     coder self = {.plan = plan, .tables = tables};
     bundle bundles[BUNDLES] = {0};
-    for (uint32_t busy = ALL_FLOAT_LANES; busy;) {
+    for (uint32_t busy = ALL_WIDE_LANES; busy;) {
         busy = 0;
         for (bundle *lanes = bundles; lanes < bundles + BUNDLES; lanes++) {
-            while (lanes->busy != ALL_FLOAT_LANES && self.next_track < plan->tracks.count)
+            while (lanes->busy != ALL_WIDE_LANES && self.next_track < plan->tracks.count)
                 start_track(&self, lanes, tpcd_lowest_bit(~lanes->busy));
             if (lanes->busy)
                 move(&self, lanes);

@@ -2,9 +2,9 @@
  * must be included before the model. */
 #pragma once
 
-#include "cpu/kernels/float_lanes.h"
+#include "cpu/kernels/wide_lanes.h"
 
-#define TPCD_TRACK_LANES FLOAT_LANES
+#define TPCD_TRACK_LANES WIDE_LANES
 
 typedef floats tpcd_real;
 typedef ints tpcd_whole;
@@ -93,7 +93,7 @@ TPCD_INLINE tpcd_real tpcd_at_most(tpcd_real value, float most)
 /* A vector of a table's entries from `first` on, with zeros after its end. */
 TPCD_INLINE floats entries_from(const float *table, uint32_t length, uint32_t first)
 {
-    if (first + FLOAT_LANES <= length)
+    if (first + WIDE_LANES <= length)
         return load_floats(table + first);
     uint32_t left = first < length ? length - first : 0;
     return _mm512_maskz_loadu_ps((__mmask16)((1u << left) - 1), table + TPCD_MIN(first, length));
@@ -104,9 +104,9 @@ TPCD_INLINE floats look_up_in(const float *table, uint32_t length, ints index)
 {
     floats values = {0};
     UNROLLED
-    for (uint32_t first = 0; first < length; first += 2 * FLOAT_LANES) {
+    for (uint32_t first = 0; first < length; first += 2 * WIDE_LANES) {
         floats found = _mm512_permutex2var_ps(entries_from(table, length, first), (__m512i)index,
-                                              entries_from(table, length, first + FLOAT_LANES));
+                                              entries_from(table, length, first + WIDE_LANES));
         values = first == 0 ? found : TPCD_PICK(index >= (int32_t)first, found, values);
     }
     return values;

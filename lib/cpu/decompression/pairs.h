@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "cpu/kernels/float_lanes.h"
+#include "cpu/kernels/wide_lanes.h"
 
 typedef uint64_t pairs __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -35,7 +35,7 @@ TPCD_INLINE void load_pairs(const void *array, unsigned_ints at, ints *first, in
     const uint8_t *bytes = array;
     pairs low = {0}, high = {0};
     UNROLLED
-    for (int pair = 0; pair < FLOAT_LANES / 2; pair++) {
+    for (int pair = 0; pair < WIDE_LANES / 2; pair++) {
         low[pair] = tpcd_load64(bytes + sizeof(uint64_t) * at[lane_of_low_pair(pair)]);
         high[pair] = tpcd_load64(bytes + sizeof(uint64_t) * at[lane_of_low_pair(pair) + 2]);
     }
@@ -49,7 +49,7 @@ TPCD_INLINE void store_pairs(void *array, unsigned_ints at, uint32_t lanes, ints
     uint8_t *bytes = array;
     pairs low = (pairs)SHUFFLE(first, second, LOW_PAIRS), high = (pairs)SHUFFLE(first, second, HIGH_PAIRS);
     UNROLLED
-    for (int pair = 0; pair < FLOAT_LANES / 2; pair++) {
+    for (int pair = 0; pair < WIDE_LANES / 2; pair++) {
         int lane = lane_of_low_pair(pair);
         if (lanes & 1u << lane)
             tpcd_store64(bytes + sizeof(uint64_t) * at[lane], low[pair]);

@@ -60,7 +60,7 @@ static void refill(track_run *run, bundle *lanes)
     const tpcd_flat *flat = run->flat;
     tpcd_truth was_idle = lanes->steps_left == 0;
     uint32_t tracks[TPCD_TRACK_LANES] = {0};
-    for (uint32_t idle = ALL_FLOAT_LANES & ~lanes->busy; idle; idle &= idle - 1) {
+    for (uint32_t idle = ALL_WIDE_LANES & ~lanes->busy; idle; idle &= idle - 1) {
         uint32_t lane = tpcd_lowest_bit(idle);
         lanes->busy |= (uint32_t)take_track(run, lanes, lane, &tracks[lane]) << lane;
     }
@@ -112,7 +112,7 @@ void FOR_ISA(follow_tracks)(const tpcd_flat *flat, const tpcd_track_tables *tabl
     track_run run = {flat, tables, positions, tracks};
     bundle lanes = {.cluster = (unsigned_ints){0} + tracks.first_cluster};
     for (;;) {
-        if (lanes.busy != ALL_FLOAT_LANES && run.waiting.first < run.waiting.end)
+        if (lanes.busy != ALL_WIDE_LANES && run.waiting.first < run.waiting.end)
             refill(&run, &lanes);
         if (!lanes.busy)
             return;

@@ -1,15 +1,15 @@
 /* A cluster's candidates in one row, and the operations on them that differ between instruction sets. */
 #pragma once
 
-#include "cpu/kernels/float_lanes.h"
+#include "cpu/kernels/wide_lanes.h"
 #include "cpu/seeding/steps.h"
 
 enum {
     /* A list is full from TPCD_MAX_UP_CANDIDATES on, and the vector that filled it may reach beyond. */
-    CANDIDATE_ROOM = TPCD_MAX_UP_CANDIDATES + FLOAT_LANES,
+    CANDIDATE_ROOM = TPCD_MAX_UP_CANDIDATES + WIDE_LANES,
 };
 
-static_assert((int)FLOAT_LANES <= (int)TPCD_SEED_OVERREAD, "a vector may begin at the end of a row");
+static_assert((int)WIDE_LANES <= (int)TPCD_SEED_OVERREAD, "a vector may begin at the end of a row");
 
 /* Levers and places, in order of rank. */
 typedef struct {
@@ -37,16 +37,16 @@ TPCD_INLINE uint32_t sift(const sieve *self, uint32_t first, uint32_t end, candi
     ints inside = (y >= window->low.y) & (y <= window->high.y) & (z >= window->low.z) & (z <= window->high.z);
     floats lever_y = self->opposite_dx * (y - self->own.y), lever_z = self->opposite_dx * (z - self->own.z);
 #ifdef TPCD_KERNEL_AVX2
-    uint32_t kept = _bzhi_u32(lanes_where(inside), TPCD_MIN(end - first, FLOAT_LANES));
+    uint32_t kept = _bzhi_u32(lanes_where(inside), TPCD_MIN(end - first, WIDE_LANES));
     __m256i lanes = _mm256_cvtepu8_epi32(_mm_loadl_epi64((const __m128i *)&self->tables->set_bits[kept]));
     _mm256_storeu_ps(list->y + count, _mm256_permutevar8x32_ps(lever_y, lanes));
     _mm256_storeu_ps(list->z + count, _mm256_permutevar8x32_ps(lever_z, lanes));
     store_words(list->places + count, (words)((unsigned_ints)lanes + first));
     return count + tpcd_count_bits(kept);
 #else
-    ints kept = inside & (float_lane_numbers() < (int32_t)(end - first));
+    ints kept = inside & (wide_lane_numbers() < (int32_t)(end - first));
     UNROLLED
-    for (uint32_t lane = 0; lane < FLOAT_LANES; lane++) {
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++) {
         list->y[count] = lever_y[lane];
         list->z[count] = lever_z[lane];
         list->places[count] = first + lane;

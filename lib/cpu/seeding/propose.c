@@ -102,7 +102,7 @@ TPCD_INLINE choice best_of_vector(const contest *self, uint32_t first_up)
         scores = smaller(score, scores);
         downs ^= (downs ^ (int32_t)self->below.places[down]) & is_better;
     }
-    ints is_unused = float_lane_numbers() >= (int32_t)(self->ups - first_up);
+    ints is_unused = wide_lane_numbers() >= (int32_t)(self->ups - first_up);
     scores = (scores | is_unused) & INT32_MAX;
     ints lowest = smallest(scores);
     downs = (downs | (scores != lowest)) & INT32_MAX;
@@ -119,7 +119,7 @@ TPCD_INLINE void try_pairs(contest *self)
         choice pair = best_of_vector(self, first_up);
         best.up_place ^= (best.up_place ^ pair.up_place) & -(uint32_t)(pair.order < best.order);
         best.order = TPCD_MIN(pair.order, best.order);
-        first_up += FLOAT_LANES;
+        first_up += WIDE_LANES;
     } while (first_up < self->ups);
     self->best = best;
 }
@@ -162,7 +162,7 @@ TPCD_INLINE uint32_t find_candidates(search *self, size_t i, bool is_upward)
                 try_pairs(own);
                 count = 0;
             }
-            place += FLOAT_LANES;
+            place += WIDE_LANES;
         } while (place < end);
         first_cell += strip_cells;
         end_cell += strip_cells;

@@ -3,7 +3,7 @@
 
 #include "cpu/kernels/vector.h"
 
-enum { FLOAT_LANES = VECTOR_BYTES / sizeof(float), ALL_FLOAT_LANES = (1 << FLOAT_LANES) - 1 };
+enum { ALL_WIDE_LANES = (1 << WIDE_LANES) - 1 };
 
 TPCD_INLINE floats load_floats(const float *from)
 {
@@ -11,7 +11,7 @@ TPCD_INLINE floats load_floats(const float *from)
 }
 
 /* 0, 1, 2 ... */
-TPCD_INLINE ints float_lane_numbers(void)
+TPCD_INLINE ints wide_lane_numbers(void)
 {
     static const int32_t numbers[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     return (ints)load_words(numbers);
