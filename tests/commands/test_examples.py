@@ -12,7 +12,7 @@ from harness import BINARY, PATIENCE, ProgramTest, run
 BEFORE_AN_OUTPUT = ("-o", "--output", "--links", "save")
 NEED_FRAMES = ("ctl", "record")
 NEED_A_DAEMON = (*NEED_FRAMES, "replay", "stats", "top")
-EXTRA_WORDS = {"demo": ["--time", "200ms"]}
+EXTRA_WORDS = {"demo": ["--time", "200ms"], "bench": ["--frames", 1]}
 
 
 def example_of(command):
