@@ -25,7 +25,8 @@ typedef struct {
 /* One for each region. Built on the first call; safe from any thread. */
 const tpcd_line_layout *tpcd_line_layouts(void);
 
-/* A cell holds 2 * charge + 1, or 0 without a sample. It orders as its charge does, and fits an int16_t. */
+/* A cell holds twice its charge, or 0 without a sample, and fits an int16_t. Its lowest bit is the engine's,
+ * and keeps a sample without charge from 0. This is the highest value of a cell with that charge. */
 TPCD_INLINE uint32_t tpcd_cell_value(uint32_t charge)
 {
     return 2 * charge + 1;

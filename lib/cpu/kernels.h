@@ -71,16 +71,15 @@ typedef TPCD_ARRAY(tpcd_cluster) tpcd_clusters;
 typedef struct {
     alignas(64) int16_t cells[TPCD_STRETCH_CELLS + TPCD_RING_LINES * TPCD_LINE_STRIDE]; /* after a margin */
     uint8_t claims[TPCD_RING_LINES * TPCD_LINE_STRIDE];
-    int16_t candidate_floor[TPCD_LINE_CELLS]; /* a candidate's value is above this */
-    uint16_t
-        possible_bridges[TPCD_LINE_CELLS]; /* of the nine cells around, those on pads that are not noisy */
+    int16_t candidate_floor[TPCD_LINE_CELLS];   /* a candidate's value is above this */
+    uint16_t possible_bridges[TPCD_LINE_CELLS]; /* of the nine cells around, those on usable pads */
     float gains[TPCD_LINE_CELLS];
     tpcd_window_line candidate_windows[TPCD_SUPPRESSION_SPAN];
     tpcd_waiting_peaks waiting;
     tpcd_place_list candidates, peaks;
     uint16_t bridges[TPCD_MAX_PLACES]; /* of the latest peaks */
-    int16_t
-        has_sample[TPCD_RING_LINES * TPCD_LINE_STRIDE / TPCD_STRETCH_CELLS]; /* by stretch; 0 between bands */
+    /* By stretch, and all 0 between bands. */
+    int16_t has_sample[TPCD_RING_LINES * TPCD_LINE_STRIDE / TPCD_STRETCH_CELLS];
     uint64_t touched[TPCD_RING_LINES]; /* a bit for each stretch of a line that may have samples */
 
     /* The results. */

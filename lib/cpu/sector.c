@@ -42,14 +42,6 @@ typedef struct {
     tpcd_cluster *records;
 } sector_job;
 
-static void start_loop(sector_job *self, void (*run)(void *, uint32_t, uint32_t), size_t count,
-                       void (*finish)(void *))
-{
-    self->work = (tpcd_work){
-        .run = run, .finish = finish, .context = self, .count = (uint32_t)count, .rank = self->job->rank};
-    tpcd_pool_start(self->resources->pool, &self->work);
-}
-
 static void free_inputs(sector_job *self)
 {
     for (uint32_t endpoint = 0; endpoint < TPCD_ENDPOINTS; endpoint++)
@@ -127,7 +119,7 @@ void tpcd_cpu_sector_emit(tpcd_job *job, tpcd_cluster *records)
 {
     sector_job *self = job->state;
     self->records = records;
-    start_loop(self, write_region, records ? self->region_count : 0, end_emit);
+    tpcd_work_start(&self->work, write_region, records ? self->region_count : 0, end_emit);
 }
 
 static void count_clusters(void *context)
@@ -154,7 +146,7 @@ static void count_clusters(void *context)
     self->job->step_ended(self->job);
 }
 
-static void cluster_tile(void *context, uint32_t index, uint32_t worker)
+static void find_in_tile(void *context, uint32_t index, uint32_t worker)
 {
     sector_job *self = context;
     tpcd_workspace *workspace = &self->resources->workspaces[worker];
@@ -218,10 +210,11 @@ static void judge_long_windows(void *context)
             judge_window(self, self->regions[i], spans + first,
                          self->activities + i * self->judged_spans + first, end - first);
     }
-    start_loop(self, cluster_tile, self->region_count * self->spans.count, count_clusters);
+    tpcd_work_start(&self->work, find_in_tile, (uint32_t)(self->region_count * self->spans.count),
+                    count_clusters);
 }
 
-static void measure_tile(void *context, uint32_t index, uint32_t worker)
+static void watch_tile(void *context, uint32_t index, uint32_t worker)
 {
     sector_job *self = context;
     tpcd_workspace *workspace = &self->resources->workspaces[worker];
@@ -281,7 +274,7 @@ static void look_for_noise(void *context)
     if (!self->out_of_memory && !plan_tiles(self))
         self->out_of_memory = true;
     if (!ended_out_of_memory(self))
-        start_loop(self, measure_tile, self->region_count * self->judged_spans, judge_long_windows);
+        tpcd_work_start(&self->work, watch_tile, self->region_count * self->judged_spans, judge_long_windows);
 }
 
 static void index_input(void *context, uint32_t endpoint, uint32_t worker)
@@ -305,10 +298,11 @@ bool tpcd_cpu_sector_start(const tpcd_cpu_resources *resources, tpcd_job *job)
     job->state = self;
     self->resources = resources;
     self->job = job;
+    self->work = tpcd_work_on(resources->pool, self, job->rank);
     self->memory = tpcd_arena_of(resources->scratch);
     self->windows = tpcd_plan_windows(job->settings, job->batch->orbits);
     self->noisy_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     memset(self->noisy_from, TPCD_NEVER_NOISY & 0xFF, sizeof self->noisy_from);
-    start_loop(self, index_input, job->batch->digit_count ? 1 : TPCD_ENDPOINTS, look_for_noise);
+    tpcd_work_start(&self->work, index_input, job->batch->digit_count ? 1 : TPCD_ENDPOINTS, look_for_noise);
     return true;
 }

@@ -91,18 +91,18 @@ TPCD_INLINE tpcd_fault tpcd_check_link_block(const uint8_t *page, uint32_t start
     const uint8_t *header = page + start;
     if (start + TPCD_LINK_HEADER_BYTES > end)
         return TPCD_FAULT_OVERRUN;
-    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS), words = word >> 12;
+    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS), sample_words = word >> 12;
     block->kind = TPCD_BLOCK_LINK;
     block->crossing = word & 0xFFF;
     block->samples = tpcd_count_channels(header, TPCD_GROUPS);
-    if (words != TPCD_DIVIDE_UP(block->samples, TPCD_LINK_WORD_SAMPLES))
+    if (sample_words != TPCD_DIVIDE_UP(block->samples, TPCD_LINK_WORD_SAMPLES))
         return TPCD_FAULT_WORDS;
     if (header[TPCD_LINK_FEC] >= fecs)
         return TPCD_FAULT_FEC;
     if (header[TPCD_LINK_MAGIC] != TPCD_LINK_MAGIC_BYTE)
         return TPCD_FAULT_MAGIC;
     block->fecs = 1u << header[TPCD_LINK_FEC];
-    block->end = start + TPCD_LINK_HEADER_BYTES + TPCD_LINK_WORD_BYTES * words;
+    block->end = start + TPCD_LINK_HEADER_BYTES + TPCD_LINK_WORD_BYTES * sample_words;
     return block->end > end ? TPCD_FAULT_OVERRUN : TPCD_NO_FAULT;
 }
 

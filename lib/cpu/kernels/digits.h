@@ -2,15 +2,16 @@
 #pragma once
 
 #include "cpu/kernels/steps.h"
+#include "cpu/kernels/wide_lanes.h"
 
 #ifdef TPCD_KERNEL_AVX512
 
 /* One of the three 32-bit words of each of 16 digits. */
 TPCD_INLINE unsigned_ints word_of_digits(const __m512i thirds[3], int word)
 {
-    const ints index = (ints){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15} * 3 + word;
+    const ints index = wide_lane_numbers() * 3 + word;
     __m512i from_two = _mm512_permutex2var_epi32(thirds[0], (__m512i)index, thirds[1]);
-    __mmask16 in_last = _mm512_movepi32_mask((__m512i)(index >= 2 * WIDE_LANES));
+    __mmask16 in_last = (__mmask16)lanes_where(index >= 2 * WIDE_LANES);
     return (unsigned_ints)_mm512_mask_permutexvar_epi32(from_two, in_last, (__m512i)index, thirds[2]);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/kernels/steps.h"
+#include "cpu/kernels/wide_lanes.h"
 
 #include "clustering/rules.h"
 
@@ -19,8 +20,7 @@ TPCD_INLINE void store_charges(int16_t *values, floats adc)
 {
     const floats most = (floats){0} + (float)TPCD_MAX_CHARGE;
     floats scaled = adc * TPCD_CHARGE_SCALE;
-    ints fits = scaled < most;
-    ints doubled = to_ints((floats)(((ints)scaled & fits) | ((ints)most & ~fits))) << 1;
+    ints doubled = to_ints((floats)blend(scaled < most, (ints)scaled, (ints)most)) << 1;
     half_words cells = __builtin_convertvector(doubled, half_words);
     cells -= cells == 0;
     memcpy(values, &cells, sizeof cells);

@@ -1,4 +1,5 @@
 /* Peaks to clusters, one peak to a lane. This is clustering/rules.h in vectors, operation for operation. */
+#include "cpu/kernels/wide_lanes.h"
 #include "cpu/kernels/windows.h"
 
 #include "clustering/rules.h"
@@ -45,7 +46,7 @@ static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_
         UNROLLED
         for (int j = 0; j < SPAN; j++) {
             int pad = order[j];
-            words value = values[pad], peaks = claims[pad] >> 4;
+            words value = values[pad], peaks = (words)((unsigned_words)claims[pad] / TPCD_NEAR_CLAIM);
             if (toward_peak(time) != time || toward_peak(pad) != pad) {
                 words is_part = (claims[pad] < TPCD_NEAR_CLAIM) &
                                 (cells->shares[toward_peak(time)][toward_peak(pad)] > threshold);
@@ -112,6 +113,21 @@ TPCD_INLINE unsigned_ints pack(floats value, float scale)
     return (unsigned_ints)(whole - (scaled - to_floats(whole) >= 0.5f));
 }
 
+TPCD_INLINE ints whole_counts(ints charge)
+{
+    return (ints)((unsigned_ints)charge / TPCD_CHARGE_SCALE);
+}
+
+TPCD_INLINE ints is_at_most(ints charge, uint32_t adc_counts)
+{
+    return charge <= (int32_t)(TPCD_CHARGE_SCALE * adc_counts);
+}
+
+TPCD_INLINE ints cut_where(tpcd_fate cut, ints condition)
+{
+    return condition & 1 << (cut - TPCD_CUT_QTOT);
+}
+
 /* The three words of each cluster's record, and the set of cuts that remove it. */
 typedef struct {
     unsigned_ints time_and_flags, pad_and_widths, charges;
@@ -136,10 +152,10 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
     if (settings->edge_rule != TPCD_EDGE_OUTERMOST) {
         ints leans_inward = ((widen(cells->is_left, half) != 0) & (pad > peak_pad)) |
                             ((widen(cells->is_right, half) != 0) & (pad < peak_pad));
-        pad = (floats)(((ints)peak_pad & leans_inward) | ((ints)pad & ~leans_inward));
+        pad = (floats)blend(leans_inward, (ints)peak_pad, (ints)pad);
     }
 
-    ints charge = widen(cells->charge, half), qtot = (total + TPCD_CHARGE_SCALE / 2) >> 4 & 0xFFFF;
+    ints charge = widen(cells->charge, half), qtot = whole_counts(total + TPCD_CHARGE_SCALE / 2) & 0xFFFF;
     ints is_one_bin = along.sigma == 0, is_one_pad = across.sigma == 0;
     ints flags = widen(cells->flags, half) | ((is_one_bin | is_one_pad) & TPCD_SINGLE);
     return (packed_clusters){
@@ -147,11 +163,13 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
                                                                                        << TPCD_FLAGS_SHIFT,
         .pad_and_widths = pack(pad, TPCD_POSITION_SCALE) | pack(along.sigma, TPCD_WIDTH_SCALE) << 16 |
                           pack(across.sigma, TPCD_WIDTH_SCALE) << 24,
-        .charges = (unsigned_ints)charge >> 4 | (unsigned_ints)qtot << 16,
-        .cuts =
-            ((qtot <= (int32_t)settings->qtot_cutoff) & 1) | ((time < settings->time_shift) & 2) |
-            (is_one_bin & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_time)) & 4) |
-            (is_one_pad & (charge <= (int32_t)(TPCD_CHARGE_SCALE * settings->qmax_cutoff_single_pad)) & 8)};
+        .charges = (unsigned_ints)whole_counts(charge) | (unsigned_ints)qtot << 16,
+        .cuts = cut_where(TPCD_CUT_QTOT, qtot <= (int32_t)settings->qtot_cutoff) |
+                cut_where(TPCD_CUT_TIME_SHIFT, time < settings->time_shift) |
+                cut_where(TPCD_CUT_SINGLE_TIME,
+                          is_one_bin & is_at_most(charge, settings->qmax_cutoff_single_time)) |
+                cut_where(TPCD_CUT_SINGLE_PAD,
+                          is_one_pad & is_at_most(charge, settings->qmax_cutoff_single_pad))};
 }
 
 /* A cluster that is cut is written too, and then overwritten. */
@@ -196,6 +214,8 @@ static void add_waiting(const tile_pass *pass, const tpcd_place *places, size_t 
         for (int line = 0; line < SPAN; line++) {
             tpcd_place middle = lines_after(place, line - MIDDLE);
             eight_words values = load_eight(cell_at(workspace, middle) - MIDDLE);
+            /* Loaded early by the five cells' size, so that the five claims fall into the last three words.
+             */
             eight_words claims = load_eight(workspace->claims + middle - MIDDLE - 2 * SPAN);
             put_window(&waiting->windows[line], lane, SHUFFLE(values, claims, 0, 1, 2, 3, 4, 13, 14, 15));
         }

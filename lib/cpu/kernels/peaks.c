@@ -144,6 +144,7 @@ void find_peaks(const tile_pass *pass, int32_t start, int32_t end)
     drop_first(&workspace->candidates, count);
     workspace->peaks.count += (uint32_t)found;
 
+    /* A peak claims cells up to two lines on, so those are the lines that now come into reach. */
     for (int32_t time = start; time < end; time++)
         clear_vectors(workspace->claims + place_of_line(time + 2), TPCD_LINE_CELLS);
     claim_cells(workspace, peaks, found);

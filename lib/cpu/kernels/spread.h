@@ -128,7 +128,7 @@ TPCD_INLINE bool spread_digits(const tile_pass *pass, const tpcd_block *block, t
     float charges[TPCD_MAX_DIGIT_RUN + WIDE_LANES];
     list_digits(pass, block, places, charges);
     for (size_t i = 0, count = block->samples; i < count; i += WIDE_LANES) {
-        floats adc = (floats)load_words(charges + i);
+        floats adc = load_floats(charges + i);
         store_charges(values + i, pass->tile->gains ? adc * gains_at(pass->workspace, places + i) : adc);
     }
     return note_digits(seen, places, block->samples);

@@ -19,8 +19,7 @@ TPCD_INLINE bool has_blocks_left(const tile_pass *pass)
     return pass->next_block[0] != pass->end_block[0] || pass->next_block[1] != pass->end_block[1];
 }
 
-/* A cell holds twice its charge, or 0 without a sample. The lowest bit is set in a sample without charge, and
- * in a candidate once it has been found. So no cell of some charge is above tpcd_cell_value of that. */
+/* A cell's lowest bit is set in a sample without charge, and in a candidate once it has been found. */
 enum { CANDIDATE_MARK = 1 };
 
 TPCD_INLINE words cells_of_doubled(words doubled_charges)

@@ -61,7 +61,7 @@ TPCD_INLINE tpcd_place *append_places(tpcd_place *list, uint32_t first, uint16_t
 /* The first cells of a band's stretches. One loop over them spares a mispredicted branch for each line. */
 typedef struct {
     size_t count;
-    tpcd_place at[TPCD_BAND_LINES * LINE_STRETCHES];
+    tpcd_place at[(TPCD_BAND_LINES + 1) * LINE_STRETCHES]; /* the last line's worth is for append_places */
 } stretch_list;
 
 TPCD_INLINE void list_touched(tpcd_workspace *workspace, int32_t start, int32_t end, stretch_list *list)

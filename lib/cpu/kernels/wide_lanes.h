@@ -1,4 +1,4 @@
-/* What the track model and seeding add to vector.h: operations on vectors whose lanes have 32 bits. */
+/* Operations on vectors whose lanes have 32 bits. */
 #pragma once
 
 #include "cpu/kernels/vector.h"

@@ -4,6 +4,7 @@
 
 #include "cpu/kernels/steps.h"
 
+/* Each 16 bytes of a vector are turned by themselves, so eight lanes share those bytes of eight vectors. */
 TPCD_INLINE void put_window(tpcd_window_line *line, size_t lane, eight_words cells)
 {
     store_eight(line->words + lane % 8 * LANES + lane / 8 * 8, cells);
