@@ -1,6 +1,7 @@
 """Same bytes however the work is done, input past the limits, and sockets that are closed by default."""
 
 import itertools
+import os
 import random
 import re
 import resource
@@ -150,8 +151,9 @@ class ClosedByDefault(ProgramTest):
 
 class Soak(ProgramTest):
     def test_a_short_soak(self):
-        words = [sys.executable, "-B", ROOT / "scripts/soak", BINARY, "--frames", "600"]
+        count = 100 if os.environ.get("TPCD_SANITIZE") == "thread" else 600  # as each frame is slow there
+        words = [sys.executable, "-B", ROOT / "scripts/soak", BINARY, "--frames", str(count)]
         words += ["--growth", "inf" if IS_SANITIZED else "4"]
         done = subprocess.run(words, capture_output=True, text=True, timeout=5 * PATIENCE, check=False)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
-        self.assertIn("600 frames", done.stdout)
+        self.assertIn(f"{count} frames", done.stdout)
