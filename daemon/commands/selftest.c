@@ -16,7 +16,7 @@ enum {
     DIGITS = 0,
     BYTES_TO_EACH_DAMAGE = 3000,
     STEPS_TO_EACH_DAMAGE = 37,
-    MAX_ENGINES = 3
+    MAX_ENGINES = TPCD_LAST_ISA - TPCD_ISA_PORTABLE + 2, /* each instruction set, and the device */
 };
 
 typedef struct {
@@ -115,7 +115,7 @@ static bool open_engines(self_test *test)
 {
     test->reference = open_processor(test, TPCD_BACKEND_REFERENCE, TPCD_ISA_AUTO);
     bool ok = test->reference != NULL;
-    for (tpcd_isa isa = TPCD_ISA_PORTABLE; ok && isa <= TPCD_ISA_AVX512; isa++)
+    for (tpcd_isa isa = TPCD_ISA_PORTABLE; ok && isa <= TPCD_LAST_ISA; isa++)
         if (tpcd_cpu_has_isa(isa))
             ok = (test->engines[test->engine_count++] = open_processor(test, TPCD_BACKEND_CPU, isa)) != NULL;
     return ok && open_device(test);

@@ -17,7 +17,13 @@ typedef struct tpcd_processor_options tpcd_processor_options;
 typedef enum { TPCD_BACKEND_AUTO, TPCD_BACKEND_CPU, TPCD_BACKEND_CUDA, TPCD_BACKEND_REFERENCE } tpcd_backend;
 
 /* The instructions that the cpu engine uses. Asking for some that the processor lacks is an error. */
-typedef enum { TPCD_ISA_AUTO, TPCD_ISA_PORTABLE, TPCD_ISA_AVX2, TPCD_ISA_AVX512 } tpcd_isa;
+typedef enum {
+    TPCD_ISA_AUTO,
+    TPCD_ISA_PORTABLE,
+    TPCD_ISA_AVX2,
+    TPCD_ISA_AVX512,
+    TPCD_LAST_ISA = TPCD_ISA_AVX512
+} tpcd_isa;
 
 typedef tpcd_engine *tpcd_engine_factory(const tpcd_processor_options *options, tpcd_pool *pool,
                                          tpcd_error *error);
