@@ -13,8 +13,7 @@ static bool concerns_library(const field *entry)
            LIES_IN(entry, gain_values);
 }
 
-/* Sets a key, or with NULL all defaults. The caller's locale may write numbers with a comma; ours never do.
- */
+/* Sets a key, or with NULL all defaults. The caller's locale can have a decimal comma; settings do not. */
 static tpcd_status parse(settings *values, const char *key, const char *value)
 {
     locale_t plain = newlocale(LC_ALL_MASK, "C", NULL);

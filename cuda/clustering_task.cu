@@ -13,7 +13,7 @@ enum {
 static const struct {
     const char *name;
     kernel_launcher *launch;
-} steps[CLUSTERING_STEPS] = {
+} steps[] = {
     {"copy in", NULL},
     {"clear", NULL},
     {"check_pages", tpcd_launch_check_pages},
@@ -26,6 +26,7 @@ static const struct {
     {"copy counts", NULL},
     {"copy out", NULL},
 };
+static_assert(TPCD_LENGTH(steps) == CLUSTERING_STEPS, "a line for each step, in their order");
 
 const char *tpcd_clustering_step_name(uint32_t step)
 {

@@ -3,14 +3,20 @@
 
 #include "task.cuh"
 
-typedef enum {
+enum {
     STEP_COPY_IN,
     STEP_CLEAR,
-    STEP_FIRST_KERNEL,
-    STEP_COPY_COUNTS = STEP_FIRST_KERNEL + 7,
+    STEP_CHECK_PAGES,
+    STEP_INDEX_DIGITS,
+    STEP_MEASURE_ACTIVITY,
+    STEP_JUDGE_PADS,
+    STEP_FIND_CLUSTERS,
+    STEP_SCAN_BUCKETS,
+    STEP_GATHER_CLUSTERS,
+    STEP_COPY_COUNTS,
     STEP_COPY_OUT,
     CLUSTERING_STEPS,
-} clustering_step;
+};
 
 const char *tpcd_clustering_step_name(uint32_t step);
 

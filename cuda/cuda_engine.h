@@ -4,8 +4,7 @@
 
 TPCD_BEGIN_C
 
-/* Checks, decodes and clusters on a GPU, on several streams. Says why if the machine has none that will do.
- */
+/* Clusters, decompresses and seeds on a GPU. Says why if the machine has none that will do. */
 tpcd_engine_factory tpcd_cuda_engine_new;
 
 /* Such as "0000:3B:00.0". False if there is no such device. It opens no context on it. */

@@ -67,8 +67,7 @@ static void admit_jobs(dispatcher_slot *slot)
     }
 }
 
-/* Freeing memory waits for every stream, so it is done only while none is busy. False if some is still due.
- */
+/* Freeing memory waits for every stream, so it is put off while one is busy. False if some is still due. */
 static bool tend_memory(dispatcher *self)
 {
     bool is_quiet = !any_stream_is_busy(self), is_due = false;

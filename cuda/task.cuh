@@ -46,8 +46,7 @@ typedef struct task_kind {
     bool (*plan)(cuda_task *task, tpcd_error *error);
     /* Called once the lane has room for those. */
     void (*lay_out)(cuda_task *task);
-    /* Writes one of TPCD_PACKING_PIECES pieces to the start of the pinned memory. They may run in parallel.
-     */
+    /* Writes one of TPCD_PACKING_PIECES pieces to the start of the pinned memory, perhaps in parallel. */
     void (*pack_piece)(const cuda_task *task, uint32_t piece);
     /* The first step, and then what came of it; NULL if there is none. The error is that of a refusal. */
     bool (*queue_count)(cuda_task *task, tpcd_error *error);

@@ -136,9 +136,8 @@ static bool time_plain_copies(timing *self, double *seconds)
                 ok(self, cudaEventRecord(self->marks[0], lane->stream));
     for (uint32_t sector = 0; fine && sector < TPCD_SECTORS; written += self->record_bytes[sector++])
         fine = !self->packed[sector] ||
-               (ok(self, cudaMemcpyAsync(lane->on_device.bytes, self->packed[sector],
-                                         self->tasks[sector].clustering.packing.bytes, cudaMemcpyHostToDevice,
-                                         lane->stream)) &&
+               (tpcd_lane_copy_in(lane, lane->on_device.bytes, self->packed[sector],
+                                  self->tasks[sector].clustering.packing.bytes, self->error) &&
                 ok(self, cudaMemcpyAsync(self->output + written, source, self->record_bytes[sector],
                                          cudaMemcpyDeviceToHost, self->outward)));
     double inward = 0, outward = 0;

@@ -9,8 +9,7 @@
 /* The high word has row, time and pad. The low one has the rest of the tie break, then the flags. */
 enum { ROW_SHIFT = 40, TIME_SHIFT = 16, FLAG_BITS = 8, NOWHERE = TPCD_ALL_ROWS };
 
-/* A frame has few tracks for a device, and each is slow. Small blocks spread them over all multiprocessors.
- */
+/* A frame has few tracks for a device, and each is slow. Small blocks spread them over all of it. */
 enum { TRACK_THREADS = 64 };
 
 TPCD_DEVICE sort_key first_key_of_row(uint32_t row)

@@ -1,5 +1,6 @@
-/* The CUDA syntax that a host compiler cannot be taught, and the clock. The tests' emulator defines these
- * macros in its own cuda_runtime.h, and then compiles the very same sources. */
+/* The CUDA syntax that a host compiler cannot be taught, and the clock. The tests' emulator defines the
+ * launch, dynamic shared memory and the clock in its own cuda_runtime.h, and then compiles the very same
+ * sources. */
 #pragma once
 
 #include <cuda_runtime.h>

@@ -38,8 +38,7 @@ static __global__ void __launch_bounds__(GATHER_THREADS)
         sum_of_lower_threads(threadIdx.x < TPCD_ROWS ? batch.summary->findings.row_clusters[threadIdx.x] : 0);
     __syncthreads();
 
-    for (uint32_t index = blockIdx.x * blockDim.x + threadIdx.x; index < count;
-         index += gridDim.x * blockDim.x) {
+    for (uint32_t index = own_item(); index < count; index += gridDim.x * blockDim.x) {
         found_cluster own = load_as<uint4>(&batch.found[index]);
         uint32_t bucket = batch.found_bucket[index];
         uint32_t place = row_start[bucket / batch.row_buckets] + batch.bucket_size[bucket];

@@ -106,8 +106,8 @@ void tpcd_launch_sort(sort_key *keys, sort_key *spare, uint32_t count, cudaStrea
     uint32_t tiles = TPCD_DIVIDE_UP(count, TILE_KEYS), merges = 0;
     while (1u << merges < tiles)
         merges++;
-    sort_key *const buffers[2] = {keys,
-                                  spare}; /* by the merges still to come, so that the last ends in `keys` */
+    /* Chosen by the merges still to come, so that the last ends in `keys`. */
+    sort_key *const buffers[2] = {keys, spare};
     TPCD_LAUNCH(sort_tiles, tiles, SORT_THREADS, 0, stream, keys, buffers[merges % 2], count);
     for (uint32_t run_length = TILE_KEYS; merges > 0; merges--, run_length *= 2)
         TPCD_LAUNCH(merge_runs, tiles, SORT_THREADS, 0, stream, buffers[merges % 2],

@@ -1,5 +1,4 @@
-/* Each tile is summed, those sums are scanned in the same way, and then each tile is scanned from its offset.
- */
+/* Each tile is summed, those sums are scanned in the same way, and each tile is scanned from its offset. */
 #include "kernels/block.cuh"
 #include "kernels/scan.cuh"
 

@@ -143,11 +143,11 @@ static bool take_link_block(block_walk *self, uint32_t time)
     if (!fits(self, "link header", TPCD_LINK_HEADER_BYTES))
         return false;
     const uint8_t *header = self->bytes + self->at;
-    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS), words = word >> 12;
+    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS), words = word >> TPCD_LINK_WORDS_SHIFT;
     uint32_t samples = self->extent.samples;
     TAKE(self, "channel mask", TPCD_GROUPS, "%u channel%s", samples, plural(samples));
-    TAKE(self, "crossing, words", 2, "time bin %u (timeOffset + %u); %u word%s", time, word & 0xFFF, words,
-         plural(words));
+    TAKE(self, "crossing, words", 2, "time bin %u (timeOffset + %u); %u word%s", time,
+         word & TPCD_LINK_CROSSING_MASK, words, plural(words));
     remark_on_time(self, time);
     if (self->fault == TPCD_FAULT_WORDS)
         return fail(self);

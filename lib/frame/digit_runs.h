@@ -36,8 +36,8 @@ enum { TPCD_DIGITS_IN_CACHE_LINE = 64 / sizeof(tpcd_digit) };
 TPCD_INLINE void tpcd_prefetch_later_digits(const void *digit)
 {
     enum { BYTES_AHEAD = 4096 };
-    __builtin_prefetch(
-        (const void *)((uintptr_t)digit + BYTES_AHEAD)); /* NOLINT(performance-no-int-to-ptr) */
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not pass the end of its array */
+    __builtin_prefetch((const void *)((uintptr_t)digit + BYTES_AHEAD));
 }
 
 TPCD_INLINE uint32_t tpcd_digit_sector(const uint8_t *digit)

@@ -67,8 +67,8 @@ enum {
     TPCD_HOLDS_ANY_SOURCE = TPCD_HOLDS_SAMPLES | TPCD_HOLDS_CLUSTERS | TPCD_HOLDS_COMPRESSED,
 };
 
-/* An empty payload is left out, but for compressed clusters, where it is an error. False if memory ran out.
- */
+/* An empty payload is left out, but for compressed clusters: that one is kept, and fails their check. False
+ * if memory ran out. */
 bool tpcd_frame_add(tpcd_frame *frame, tpcd_data_kind kind, tpcd_span payload);
 
 /* A frame's payloads of any kind, by number. Its `digits` count as one. */

@@ -22,9 +22,8 @@ static bool walk_payload(const tpcd_payload *payload, arrival_list *arrivals, tp
     for (size_t at = 0; at < payload->span.size; at += tpcd_rdh_stride(payload->span.bytes + at)) {
         const uint8_t *page = payload->span.bytes + at;
         size_t left = payload->span.size - at;
-        if (left > 4 * TPCD_PAGE_BYTES)
-            __builtin_prefetch(page +
-                               4 * TPCD_PAGE_BYTES); /* most pages are full, and each is a cache miss */
+        if (left > 4 * TPCD_PAGE_BYTES) /* most pages are full, and each is a cache miss */
+            __builtin_prefetch(page + 4 * TPCD_PAGE_BYTES);
         tpcd_fault fault = tpcd_rdh_check(page, left);
         if (fault != TPCD_NO_FAULT) {
             tally->faults[fault]++;

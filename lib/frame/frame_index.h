@@ -12,7 +12,7 @@ typedef struct {
     tpcd_page_verdict *all_verdicts;
     tpcd_digit *sorted_digits; /* only if some sector's do not lie together */
     uint32_t *sorted_entries;
-    void *aligned_digits[TPCD_SECTORS]; /* only of those that came at an odd address */
+    void *aligned_digits[TPCD_SECTORS]; /* only of those that came at an unaligned address */
 } tpcd_frame_index;
 
 /* Walks the frame's pages, or deals out its digits. The index and the tally must be zero; the tally gets the

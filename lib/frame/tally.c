@@ -1,5 +1,7 @@
 #include "frame/tally.h"
 
+#include "clustering/sector_clusters.h"
+
 void tpcd_tally_rejection(tpcd_tally *tally, tpcd_fault fault)
 {
     tally->pages_rejected++;
@@ -45,6 +47,5 @@ void tpcd_tally_batch(tpcd_tally *tally, const tpcd_batch *batch, const tpcd_pag
         tally->samples -= findings->duplicates[endpoint];
     }
     tally->noisy_pads += findings->noisy_pads;
-    for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        tally->clusters += findings->row_clusters[row];
+    tally->clusters += tpcd_clusters_in_rows(findings->row_clusters);
 }

@@ -21,11 +21,10 @@ typedef struct {
     uint64_t samples;                   /* that reached the cluster finder */
     uint64_t noisy_pads;
     uint64_t clusters;
-    uint64_t clusters_lost; /* to the limit for one row */
-    uint64_t
-        clusters_stopped; /* in decompression, after the place where the model could not follow their track */
-    uint64_t clusters_cut; /* by decompression's time cut */
-    uint64_t starts;       /* if they were asked for */
+    uint64_t clusters_lost;    /* to the limit for one row */
+    uint64_t clusters_stopped; /* in decompression, past where the model lost their track */
+    uint64_t clusters_cut;     /* by decompression's time cut */
+    uint64_t starts;           /* if they were asked for */
     uint64_t faults[TPCD_FAULTS];
     /* By 2 * CRU + endpoint. Faults of digits count under their sector's first stream, and those that leave
      * the stream unknown (truncated, rdh, size, cru) under none. */

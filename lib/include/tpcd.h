@@ -99,8 +99,7 @@ TPCD_API void tpcd_output_free(tpcd_output *output);
  * `output.per_sector`; else 1. */
 TPCD_API size_t tpcd_output_payloads(const tpcd_output *output, tpcd_payload_kind kind);
 
-/* One of those. The bytes are the output's, and last until it is freed. They may be NULL if there are none.
- */
+/* One of those. The bytes are the output's, and last until it is freed. They may be NULL if `size` is 0. */
 TPCD_API tpcd_status tpcd_output_payload(const tpcd_output *output, tpcd_payload_kind kind, size_t index,
                                          const void **bytes, size_t *size);
 

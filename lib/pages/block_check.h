@@ -91,9 +91,10 @@ TPCD_INLINE tpcd_fault tpcd_check_link_block(const uint8_t *page, uint32_t start
     const uint8_t *header = page + start;
     if (start + TPCD_LINK_HEADER_BYTES > end)
         return TPCD_FAULT_OVERRUN;
-    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS), sample_words = word >> 12;
+    uint32_t word = tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS),
+             sample_words = word >> TPCD_LINK_WORDS_SHIFT;
     block->kind = TPCD_BLOCK_LINK;
-    block->crossing = word & 0xFFF;
+    block->crossing = word & TPCD_LINK_CROSSING_MASK;
     block->samples = tpcd_count_channels(header, TPCD_GROUPS);
     if (sample_words != TPCD_DIVIDE_UP(block->samples, TPCD_LINK_WORD_SAMPLES))
         return TPCD_FAULT_WORDS;

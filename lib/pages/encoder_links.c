@@ -1,7 +1,7 @@
 /* Writes format 3: a block for each FEC and time bin. */
 #include "pages/encoder_stream.h"
 
-enum { MAX_SPAN = 255, WORDS_SHIFT = 12, SAMPLE_BITS = 12, HALF_WORD_SAMPLES = TPCD_LINK_WORD_SAMPLES / 2 };
+enum { MAX_SPAN = 255, SAMPLE_BITS = 12, HALF_WORD_SAMPLES = TPCD_LINK_WORD_SAMPLES / 2 };
 
 static void close_page(tpcd_encoder_stream *stream, uint32_t size, bool ends_orbit)
 {
@@ -25,7 +25,7 @@ static void add_link(tpcd_encoder_stream *stream, const tpcd_encoder_bin *bin, u
     uint8_t *block = stream->page + stream->end;
     memcpy(block, bin->places[line], TPCD_GROUPS);
     tpcd_store16(block + TPCD_LINK_TIME_AND_WORDS,
-                 (uint16_t)(words << WORDS_SHIFT | (bin->crossing - stream->first_crossing)));
+                 (uint16_t)(words << TPCD_LINK_WORDS_SHIFT | (bin->crossing - stream->first_crossing)));
     block[TPCD_LINK_FEC] = (uint8_t)(stream->first_fec + line);
     block[TPCD_LINK_MAGIC] = TPCD_LINK_MAGIC_BYTE;
     uint8_t *half_word = block + TPCD_LINK_HEADER_BYTES;

@@ -1,5 +1,4 @@
-/* Everything that can be wrong with a page or a digit. The counters, the log and the manual use this table.
- */
+/* All that can be wrong with a page or a digit. The counters, the log and the manual use this table. */
 #pragma once
 
 #include "base/portable.h"

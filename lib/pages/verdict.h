@@ -1,8 +1,9 @@
+/* What the check of a page found. */
 #pragma once
 
 #include "pages/faults.h"
 
-/* What the check of a page found. A rejected page has nothing but its rejection. */
+/* A rejected page has nothing but its rejection. */
 typedef struct {
     uint32_t remarks;      /* a bit for each fault that leaves the page in use; each counts once */
     uint16_t blocks;       /* listed: those that have samples and lie in the frame */

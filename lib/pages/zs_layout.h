@@ -39,6 +39,8 @@ enum {
     TPCD_LINK_MAGIC_BYTE = 0xFC,
     TPCD_LINK_WORD_BYTES = 16,
     TPCD_LINK_WORD_SAMPLES = 10,
+    TPCD_LINK_WORDS_SHIFT = 12, /* the crossing lies below the number of words */
+    TPCD_LINK_CROSSING_MASK = (1 << TPCD_LINK_WORDS_SHIFT) - 1,
 };
 
 /* Formats 4 and 5: a block is one time bin, with a header for each link and then all samples. */
@@ -76,7 +78,8 @@ TPCD_INLINE uint32_t tpcd_link_sample(const uint8_t *samples, uint32_t index)
 /* The bytes that follow a header of format 3. */
 TPCD_INLINE uint32_t tpcd_link_sample_bytes(const uint8_t *header)
 {
-    return (tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS) >> 12) * (uint32_t)TPCD_LINK_WORD_BYTES;
+    return (tpcd_load16(header + TPCD_LINK_TIME_AND_WORDS) >> TPCD_LINK_WORDS_SHIFT) *
+           (uint32_t)TPCD_LINK_WORD_BYTES;
 }
 
 /* The header of a link in a dense block. */

@@ -3,6 +3,5 @@
 
 #include "compression/decompression.h"
 
-/* Fills the counts, and gives all records by sector and row, which the caller frees. False if memory ran out.
- */
+/* Fills the counts, and gives records by sector and row, for the caller to free. False without memory. */
 bool tpcd_reference_decompress(tpcd_decompression *decompression, tpcd_cluster **records);

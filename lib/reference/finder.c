@@ -290,8 +290,7 @@ static bool find_in_row(pad_row *row, const tpcd_windows *windows, tpcd_found_cl
     return ok;
 }
 
-/* Makes a cell of each sample, by row and then by time. Row r ends up from row_start[r] to row_start[r + 1].
- */
+/* Makes a cell of each sample, by row and by time. Row r lies from row_start[r] to row_start[r + 1]. */
 static void sort_into_rows(const tpcd_samples *samples, const float *gains, cell *cells, size_t *row_start)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();

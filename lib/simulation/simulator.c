@@ -13,7 +13,7 @@ static bool simulate(tpcd_particle_source *source, tpcd_tracker *tracker, tpcd_e
     tpcd_particle particle;
     while (tpcd_next_particle(source, &particle))
         if (!tpcd_electronics_read_out(electronics, particle.time) ||
-            !tpcd_track(tracker, &particle, electronics))
+            !tpcd_tracker_follow(tracker, &particle, electronics))
             return false;
     return tpcd_electronics_read_out(electronics, INFINITY);
 }

@@ -113,7 +113,7 @@ static uint32_t approach(const tpcd_tracker *tracker, track_point *point, const 
     return row;
 }
 
-bool tpcd_track(tpcd_tracker *tracker, const tpcd_particle *particle, tpcd_electronics *electronics)
+bool tpcd_tracker_follow(tpcd_tracker *tracker, const tpcd_particle *particle, tpcd_electronics *electronics)
 {
     double cosine =
         particle->cos_azimuth * tracker->cos_azimuth + particle->sin_azimuth * tracker->sin_azimuth;

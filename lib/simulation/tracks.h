@@ -20,4 +20,4 @@ typedef struct {
 void tpcd_tracker_init(tpcd_tracker *tracker, uint32_t sector, tpcd_random random);
 
 /* False if memory ran out. */
-bool tpcd_track(tpcd_tracker *tracker, const tpcd_particle *particle, tpcd_electronics *electronics);
+bool tpcd_tracker_follow(tpcd_tracker *tracker, const tpcd_particle *particle, tpcd_electronics *electronics);

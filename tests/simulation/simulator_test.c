@@ -117,7 +117,7 @@ static uint32_t check_track_in_sector(const tpcd_particle *particle, uint32_t se
     tpcd_tracker_init(&tracker, sector, (tpcd_random){1});
     tpcd_electronics *electronics = tpcd_electronics_new(sector, 600, (tpcd_random){2}, &digits);
     assert_non_null(electronics);
-    assert_true(tpcd_track(&tracker, particle, electronics) &&
+    assert_true(tpcd_tracker_follow(&tracker, particle, electronics) &&
                 tpcd_electronics_read_out(electronics, INFINITY));
     tpcd_electronics_destroy(&electronics);
     tpcd_digit peaks[TPCD_ROWS] = {0};
