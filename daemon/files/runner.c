@@ -243,5 +243,9 @@ bool run_frames(const file_run *run, summary *totals, tpcd_error *error)
     if (succeeding)
         source_warn_of_miss(run->frames);
     summary_add_losses(totals, source_get_losses(run->frames));
-    return succeeding && (totals->frames > 0 || TPCD_FAIL(error, "no frame could be read"));
+    if (!succeeding || totals->frames > 0)
+        return succeeding;
+    if (totals->frames_dropped > 0)
+        return TPCD_FAIL(error, "every frame was dropped; the warnings above say why");
+    return TPCD_FAIL(error, "no frame could be read");
 }

@@ -156,7 +156,8 @@ class Refusals(ClusterFiles):
         report = self.report("decompress", "bad.comp", "good.comp", "-o", "out{tf}", "--strict", status=3)
         self.assertEqual((report["frames"], report["frames_dropped"]), (1, 1))
         self.assertEqual((self.read("out2"), "out1" in self.files()), (self.clusters, False))
-        self.tpcd("decompress", "bad.comp", "bad.comp", "-o", os.devnull, status=1)
+        failed = self.report("decompress", "bad.comp", "bad.comp", "-o", os.devnull, status=1)
+        self.assertIn("every frame was dropped", failed["error"])
 
     def test_two_names_for_one_output(self):
         self.assertIn("named twice", self.refusal(2, "seed", "in.clusters", "-o", "a", "--links", "./a"))
