@@ -84,7 +84,9 @@ install_packages() {
         as_root=(sudo)
     fi
     "${as_root[@]}" apt-get update -qq
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq --yes --no-install-recommends "${missing[@]}"
+    # Unattended upgrades often hold dpkg's lock on a machine that has just started.
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300 \
+        install -qq --yes --no-install-recommends "${missing[@]}"
 }
 
 # Installs what the build needs, and the named packages with it.
