@@ -5,13 +5,11 @@ import os
 import re
 import resource
 import shlex
-import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -53,20 +51,9 @@ def run(command: Command, keeps_output: bool = True) -> Run:
         return Run(usage.ru_utime + usage.ru_stime, wall_seconds, peak_bytes, output.read())
 
 
-def median_runs(commands: Iterable[Command], rounds: int) -> dict[Command, Run]:
-    """Each round runs every command once, so that a slow spell of the machine falls on all alike."""
-    runs: dict[Command, list[Run]] = {command: [] for command in commands}
-    for number in range(1, rounds + 1):
-        print(f"round {number} of {rounds}: {len(runs)} commands", file=sys.stderr)
-        for command, so_far in runs.items():
-            so_far.append(run(command, keeps_output="--json" in command))
-    return {command: median(so_far) for command, so_far in runs.items()}
-
-
-def median(runs: list[Run]) -> Run:
-    """Not the best: a shared host has rare quick spells, and the command that meets one skews its ratios."""
-    middle = sorted(runs, key=lambda one: one.cpu_seconds)[len(runs) // 2]
-    return replace(middle, wall_seconds=statistics.median(one.wall_seconds for one in runs))
+def quicker_of_two(command: Command, keeps_output: bool) -> Run:
+    """A virtual machine's host takes back memory that lay unused, and the first run pays to get it again."""
+    return min((run(command, keeps_output) for _ in range(2)), key=lambda one: one.cpu_seconds)
 
 
 @dataclass(frozen=True)

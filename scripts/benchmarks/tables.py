@@ -1,6 +1,7 @@
 """Turns timings into figures, and those into Markdown."""
 
 import json
+import statistics
 from dataclasses import dataclass
 
 from .program import Command, Run
@@ -73,6 +74,12 @@ def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -
         "floor_rate": ratio(items, floor_seconds),
         "floor_ratio": ratio(own.cpu_seconds, floor_seconds),
     }
+
+
+def medians(rounds: list[Figures]) -> Figures:
+    """Not the best: a shared host has rare quick spells, and a command that meets one skews its ratios."""
+    known = {key: [value for one in rounds if (value := one[key]) is not None] for key in rounds[0]}
+    return {key: statistics.median(values) if values else None for key, values in known.items()}
 
 
 def rounded(value: float, digits: int = 3) -> str:

@@ -52,3 +52,16 @@ class Bench(unittest.TestCase):
             done = self.bench("workloads", "--peer", peer)
             self.assertEqual(done.returncode, 1)
             self.assertIn(complaint, done.stderr)
+
+    def test_a_peer_runs_in_every_round_and_its_median_counts(self):
+        calls = self.folder / "calls"
+        peer = f"""sh -c 'echo >>{calls}; n=$(wc -l <{calls}); echo $((n * n))'"""
+        done = self.bench("workloads", "--peer", peer, "--rounds", "3")
+        self.assertEqual(done.returncode, 0, done.stderr)
+        rows = json.loads((self.folder / "figures.json").read_text())["groups"]["workloads"].values()
+        self.assertEqual([round(row["items"] / row["peer_rate"]) for row in rows], [25, 36, 49, 64])
+
+    def test_a_group_taken_for_the_page_is_refused_before_any_work(self):
+        done = self.bench("--manual", "gain")
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("there is no gain", done.stderr)
