@@ -66,6 +66,7 @@ def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -
         "wall_seconds": own.wall_seconds,
         "peak_bytes": own.peak_bytes,
         "rate": ratio(items, own.cpu_seconds),
+        "base_cpu_seconds": base.cpu_seconds,
         "time_ratio": ratio(ratio(own.cpu_seconds, base.cpu_seconds), growth),
         "memory_ratio": ratio(ratio(own.peak_bytes, base.peak_bytes), growth),
         "speed_up": ratio(base.wall_seconds, own.wall_seconds),

@@ -45,7 +45,8 @@ class Bench(unittest.TestCase):
         self.assertEqual({row["items"] for row in groups["empty"].values()}, {0, 36 * 152})
 
         first, wider = list(groups["growth"].values())[:2]
-        self.assertAlmostEqual(wider["time_ratio"], first["rate"] / wider["rate"])
+        base_rate = first["items"] / wider["base_cpu_seconds"]
+        self.assertAlmostEqual(wider["time_ratio"], base_rate / wider["rate"])
 
     def test_a_peer_that_gives_no_time_is_an_error(self):
         for peer, complaint in (("echo soon", "must be its CPU seconds"), ("false", "ended with status 1")):
