@@ -4,6 +4,7 @@ project(tpcd VERSION 0.1.0 LANGUAGES C CXX)
 option(TPCD_TESTS "Build the tests, if cmocka is installed" ON)
 option(TPCD_CUDA "Build the CUDA engine, if nvcc is found" ON)
 option(TPCD_WERROR "Treat warnings as errors" OFF)
+option(TPCD_EMULATE_AVX512 "For tests: run the AVX-512 kernels, slowly, on a machine with AVX2" OFF)
 set(TPCD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize= takes them")
 
 if(NOT CMAKE_BUILD_TYPE)

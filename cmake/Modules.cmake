@@ -26,6 +26,10 @@ set(portable_options "")
 set(avx2_options -mavx2 -mbmi -mbmi2 -mpopcnt -DTPCD_KERNEL_AVX2)
 set(avx512_options -mavx512f -mavx512bw -mavx512dq -mavx512vl -mavx512vbmi -mavx512vbmi2 -mbmi -mbmi2 -mpopcnt
                    -DTPCD_KERNEL_AVX512)
+if(TPCD_EMULATE_AVX512)
+  set(avx512_options -mavx2 -mbmi -mbmi2 -mpopcnt -DTPCD_KERNEL_AVX512 -I${PROJECT_SOURCE_DIR}/tests/avx512 -Wno-psabi)
+  add_compile_options("-D__builtin_cpu_supports(feature)=__builtin_cpu_supports(\"avx2\")")
+endif()
 
 # tpcd_add_kernels(MODULE NAME SOURCES FILE... X86 ISA...) compiles the sources into the module in a portable form,
 # and once more for each of the instruction sets.

@@ -24,7 +24,8 @@ class Bench(unittest.TestCase):
     def test_every_group_reaches_the_manual(self):
         page = Path(shutil.copy(ROOT / "docs/performance.md", self.folder))
         peer = """sh -c 'test -s "$1" && echo "$0 of $2 orbits" && echo 2.5'"""
-        done = self.bench("--manual", page, "--peer", peer, "--peer-seconds", "pp=4", "--peer-name", "A&B")
+        others = "--against", BINARY, "--peer", peer, "--peer-seconds", "pp=4", "--peer-name", "A&B"
+        done = self.bench("--manual", page, *others)
         self.assertEqual(done.returncode, 0, done.stderr)
         groups = json.loads((self.folder / "figures.json").read_text())["groups"]
 
@@ -43,6 +44,9 @@ class Bench(unittest.TestCase):
         variants = [row for name in ("formats", "gain", "order", "isa") for row in groups[name].values()]
         self.assertEqual(len({row["items"] for row in variants}), 2)
         self.assertEqual({row["items"] for row in groups["empty"].values()}, {0, 36 * 152})
+
+        for row in groups["builds"].values():
+            self.assertAlmostEqual(row["base_ratio"], row["base_cpu_seconds"] / row["cpu_seconds"])
 
         first, wider = list(groups["growth"].values())[:2]
         base_rate = first["items"] / wider["base_cpu_seconds"]

@@ -4,6 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from . import crowds
@@ -18,13 +19,13 @@ from .inputs import (
     shuffle_digits,
     shuffle_heartbeats,
 )
-from .program import Command, run, words
+from .program import Command, Tpcd, run, words
 from .tables import Row, Table
 
 # The workloads fill every sector, since a peer may pay for empty ones, and are short, since it may be slow.
 WORKLOAD_ORBITS = {"pbpb": 3, "pp": 16}
 
-FRAMES_OF_WARMING_UP = 2  # that `tpcd bench` runs before those it is asked for
+WARM_FRAMES = 4  # that `tpcd bench` times, after two that it does not
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Plan:
     inputs: Inputs
     workload_orbits: int | None = None
     is_tiny: bool = False
+    other: Tpcd | None = None  # the build that `builds` compares with
+    isa: str = "auto"  # of both builds
 
     def orbits(self, wanted: int) -> int:
         return 1 + wanted // 128 if self.is_tiny else wanted
@@ -53,12 +56,27 @@ class Plan:
     def cluster(self, sample: Sample, *options: object, threads: int = 1) -> Command:
         return self.command("cluster", self.inputs.pages(sample), sample.orbits, *options, threads=threads)
 
+    def warm(
+        self, work: str, source: Path, orbits: int, *options: object, tpcd: Tpcd | None = None
+    ) -> Command:
+        arguments = "--work", work, "--input", source, "--frames", WARM_FRAMES, *options
+        return (tpcd or self.inputs.tpcd).command("bench", *arguments, orbits=orbits)
+
     def against_plain(self, heading: str, variants: Callable[[Sample], dict[str, Command]]) -> Table:
         rows = [
             Row(f"{COLLISIONS[sample.collisions]}: {label}", command, base=self.cluster(sample))
             for sample in self.usual_samples()
             for label, command in variants(sample).items()
         ]
+        return Table(heading, ("time_ratio",), rows)
+
+    def warm_against_plain(self, heading: str, variants: dict[str, tuple[str, ...]]) -> Table:
+        rows = []
+        for sample in self.usual_samples():
+            cluster = partial(self.warm, "cluster", self.inputs.pages(sample), sample.orbits)
+            for label, options in variants.items():
+                name = f"{COLLISIONS[sample.collisions]}: {label}"
+                rows.append(Row(name, cluster(*options), cluster(), counter="frame.samples", is_warm=True))
         return Table(heading, ("time_ratio",), rows)
 
 
@@ -84,6 +102,30 @@ def workloads(plan: Plan) -> Table:
     return Table("Work", ("rate", "peer_ratio", "floor_ratio", "peak_bytes"), rows)
 
 
+def builds(plan: Plan) -> Table:
+    inputs, (pbpb, pp) = plan.inputs, plan.usual_samples()
+
+    def row(label: str, work: str, sample: Sample, source: Path, *options: str) -> Row:
+        own, other = (
+            plan.warm(work, source, sample.orbits, *options, "--set", f"engine.isa={plan.isa}", tpcd=tpcd)
+            for tpcd in (inputs.tpcd, plan.other)
+        )
+        return Row(label, own, base=other, counter="frame.bytes", is_warm=True)
+
+    rows = [
+        row("`seed`, Pb-Pb", "seed", pbpb, inputs.clusters(pbpb)),
+        row("`decompress`, Pb-Pb", "decompress", pbpb, inputs.compressed(pbpb)),
+        row("`compress` to the flat buffer, Pb-Pb", "compress", pbpb, inputs.clusters(pbpb)),
+    ]
+    for sample in (pp, pbpb):
+        name, pages = COLLISIONS[sample.collisions], inputs.pages(sample)
+        rows += [
+            row(f"`cluster`, {name}", "cluster", sample, pages),
+            row(f"`digits`, {name}", "cluster", sample, pages, "--set", "output.products=digits"),
+        ]
+    return Table("Work", ("base_ratio", "memory_ratio"), rows)
+
+
 def formats(plan: Plan) -> Table:
     def variants(sample: Sample) -> dict[str, Command]:
         sources = {f"format {number}": plan.inputs.pages(sample, number) for number in (1, 2, 3, 5)}
@@ -100,7 +142,7 @@ def gain(plan: Plan) -> Table:
         "--set",
         "clustering.gain_values=corrections",
     )
-    return plan.against_plain("Input", lambda sample: {"with a gain map": plan.cluster(sample, *option)})
+    return plan.warm_against_plain("Input", {"with a gain map": option})
 
 
 def order(plan: Plan) -> Table:
@@ -130,10 +172,7 @@ def empty(plan: Plan) -> Table:
 
 def isa(plan: Plan) -> Table:
     names = plan.inputs.tpcd.instruction_sets()
-    return plan.against_plain(
-        "`engine.isa`",
-        lambda sample: {f"`{name}`": plan.cluster(sample, "--set", f"engine.isa={name}") for name in names},
-    )
+    return plan.warm_against_plain("`engine.isa`", {f"`{name}`": ("--set", f"engine.isa={name}") for name in names})
 
 
 def growth(plan: Plan) -> Table:
@@ -175,7 +214,6 @@ def compress(plan: Plan) -> Table:
 
 def ctf(plan: Plan) -> Table:
     inputs, sample, has_zstd = plan.inputs, plan.sample("pbpb", 2, 32), bool(shutil.which("zstd"))
-    frames = 4
 
     def rows(kind: str, *options: str) -> list[Row]:
         stem = f"{sample.stem}.{kind}"
@@ -186,12 +224,10 @@ def ctf(plan: Plan) -> Table:
         return [
             Row(
                 f"{work}, {kind}",
-                inputs.tpcd.command(
-                    "bench", "--work", work, "--input", source, "--frames", frames, orbits=sample.orbits
-                ),
+                plan.warm(work, source, sample.orbits),
                 zstd=words(*zstd, "--stdout") if has_zstd else None,
                 counter="frame.clusters",
-                repeats=frames + FRAMES_OF_WARMING_UP,
+                is_warm=True,
                 peer_question=words(work, source, sample.orbits),
             )
             for work, source, zstd in (
@@ -245,5 +281,5 @@ def tools(plan: Plan) -> Table:
 
 GROUPS = {
     group.__name__: group
-    for group in (workloads, formats, gain, order, empty, isa, growth, threads, compress, ctf, crowded, tools)
+    for group in (workloads, builds, formats, gain, order, empty, isa, growth, threads, compress, ctf, crowded, tools)
 }

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -51,9 +52,18 @@ def run(command: Command, keeps_output: bool = True) -> Run:
         return Run(usage.ru_utime + usage.ru_stime, wall_seconds, peak_bytes, output.read())
 
 
-def quicker_of_two(command: Command, keeps_output: bool) -> Run:
+def warm_frame(bench: Command) -> Run:
+    """One of the frames that `tpcd bench` times on one thread, less the share that other processes took."""
+    whole = run(bench)
+    report = json.loads(whole.printed)
+    wall_seconds = 1 / report["frames_per_second"]
+    cpu_seconds = wall_seconds * whole.cpu_seconds / whole.wall_seconds
+    return Run(cpu_seconds, wall_seconds, report["peak_memory_bytes"], whole.printed)
+
+
+def quicker_of_two(measure: Callable[[], Run]) -> Run:
     """A virtual machine's host takes back memory that lay unused, and the first run pays to get it again."""
-    return min((run(command, keeps_output) for _ in range(2)), key=lambda one: one.cpu_seconds)
+    return min(measure(), measure(), key=lambda one: one.cpu_seconds)
 
 
 @dataclass(frozen=True)

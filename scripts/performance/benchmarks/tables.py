@@ -2,7 +2,7 @@
 
 import json
 import statistics
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from .program import Command, Run
 
@@ -17,7 +17,7 @@ class Row:
     floor: Command | None = None
     zstd: Command | None = None  # a general compressor on the same data
     counter: str = "digits"  # the path in tpcd's JSON to the count of the items of work
-    repeats: int = 1  # of the work, by the command
+    is_warm: bool = False  # the command and its base are `tpcd bench`, and only their timed frames count
     has_own_count: bool = True  # or else its base's
     peer_question: Command = ()  # the arguments that ask a peer for the same work
     name: str = ""  # on the command line, for a peer's seconds
@@ -45,6 +45,7 @@ COLUMNS = {
     "time_ratio": Column("Relative time"),
     "memory_ratio": Column("Relative memory"),
     "speed_up": Column("Speed-up"),
+    "base_ratio": Column("Times the other's speed"),
     "peer_ratio": Column("Times {peer}'s speed"),
     "floor_ratio": Column("Times the floor's time", digits=2),
     "zstd_ratio": Column("Times zstd's speed"),
@@ -64,7 +65,6 @@ def count_in(run: Run, path: str) -> int:
 
 def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -> Figures:
     own, base = runs[row.command], runs[row.base or row.command]
-    own = replace(own, cpu_seconds=own.cpu_seconds / row.repeats)
     base_items = count_in(base, row.counter)
     items = count_in(own, row.counter) if row.has_own_count else base_items
     growth = ratio(items, base_items)
@@ -78,6 +78,7 @@ def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -
         "base_cpu_seconds": base.cpu_seconds,
         "time_ratio": ratio(ratio(own.cpu_seconds, base.cpu_seconds), growth),
         "memory_ratio": ratio(ratio(own.peak_bytes, base.peak_bytes), growth),
+        "base_ratio": ratio(base.cpu_seconds, own.cpu_seconds),
         "speed_up": ratio(base.wall_seconds, own.wall_seconds),
         "peer_rate": ratio(items, peer_seconds),
         "peer_ratio": ratio(peer_seconds, own.cpu_seconds),
