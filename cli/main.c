@@ -1,5 +1,5 @@
 #include "commands/command_line.h"
-#include "system/standard_streams.h"
+#include "invocation/standard_streams.h"
 
 int main(int argc, char **argv)
 {

@@ -1,6 +1,6 @@
 #include "invocation/command.h"
 
-#include "system/standard_streams.h"
+#include "invocation/standard_streams.h"
 
 #include <stdarg.h>
 

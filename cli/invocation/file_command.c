@@ -1,7 +1,7 @@
 #include "invocation/file_command.h"
 
 #include "files/formats/packed_file.h"
-#include "system/standard_streams.h"
+#include "invocation/standard_streams.h"
 #include "terminal/progress_bar.h"
 #include "util/json.h"
 #include "util/log.h"

@@ -23,13 +23,13 @@ typedef union {
 #define EMULATED static __attribute__((noinline, unused))
 
 /* Defines emulated_NAME(a, b, c, mask), whose lane i of the kind LANES is VALUE. */
-#define EMULATE(name, lanes, value)                                                                          \
-    EMULATED emulated emulated_##name(emulated a, emulated b, emulated c, uint64_t mask)                     \
-    {                                                                                                        \
-        emulated result;                                                                                     \
-        for (size_t i = 0; i < sizeof a / sizeof a.lanes[0]; i++)                                            \
-            result.lanes[i] = (value);                                                                       \
-        return result;                                                                                       \
+#define EMULATE(name, lanes, value)                                                      \
+    EMULATED emulated emulated_##name(emulated a, emulated b, emulated c, uint64_t mask) \
+    {                                                                                    \
+        emulated result;                                                                 \
+        for (size_t i = 0; i < sizeof a / sizeof a.lanes[0]; i++)                        \
+            result.lanes[i] = (value);                                                   \
+        return result;                                                                   \
     }
 #define IS_CHOSEN (mask >> i & 1)
 
@@ -103,7 +103,7 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 #define _mm512_min_ps(a, b) EMULATE_2(min_f32, a, b).reals
 #define _mm512_sqrt_ps(a) EMULATE_1(sqrt_f32, AS_512(a)).reals
 #define _mm512_mask_mulhi_epu16(rest, mask, a, b) EMULATE_3(multiply_high_u16, a, b, rest, mask).whole
-#define _mm512_mask_srli_epi16(rest, mask, a, bits)                                                          \
+#define _mm512_mask_srli_epi16(rest, mask, a, bits) \
     EMULATE_3(shift_right_u16, a, AS_NUMBER(bits).whole, rest, mask).whole
 
 #define _mm512_cmpgt_epi16_mask(a, b) ((__mmask32)emulated_above_i16(AS_512(a), AS_512(b)))
@@ -115,13 +115,13 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 #define _mm512_permutex2var_epi16(a, index, b) EMULATE_3(permute_two_u16, a, b, index, 0).whole
 #define _mm512_permutex2var_epi32(a, index, b) EMULATE_3(permute_two_i32, a, b, index, 0).whole
 #define _mm512_permutex2var_ps(a, index, b) EMULATE_3(permute_two_i32, a, b, index, 0).reals
-#define _mm512_mask_permutexvar_epi32(rest, mask, index, a)                                                  \
+#define _mm512_mask_permutexvar_epi32(rest, mask, index, a) \
     EMULATE_3(permute_chosen_i32, a, rest, index, mask).whole
 
 #define _mm512_mask_compress_epi8(rest, mask, a) emulated_compress(AS_512(rest), mask, AS_512(a), 1).whole
-#define _mm512_mask_compress_epi16(rest, mask, a)                                                            \
+#define _mm512_mask_compress_epi16(rest, mask, a) \
     emulated_compress(AS_512(rest), (__mmask32)(mask), AS_512(a), 2).whole
-#define _mm256_mask_compress_epi16(rest, mask, a)                                                            \
+#define _mm256_mask_compress_epi16(rest, mask, a) \
     emulated_compress(AS_256(rest), (__mmask16)(mask), AS_256(a), 2).halves[0]
 #define _mm_maskz_expand_epi8(mask, a) emulated_expand_u8(AS_128(a), NONE_512, NONE_512, mask).quarters[0]
 

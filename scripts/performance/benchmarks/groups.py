@@ -172,7 +172,9 @@ def empty(plan: Plan) -> Table:
 
 def isa(plan: Plan) -> Table:
     names = plan.inputs.tpcd.instruction_sets()
-    return plan.warm_against_plain("`engine.isa`", {f"`{name}`": ("--set", f"engine.isa={name}") for name in names})
+    return plan.warm_against_plain(
+        "`engine.isa`", {f"`{name}`": ("--set", f"engine.isa={name}") for name in names}
+    )
 
 
 def growth(plan: Plan) -> Table:
@@ -281,5 +283,19 @@ def tools(plan: Plan) -> Table:
 
 GROUPS = {
     group.__name__: group
-    for group in (workloads, builds, formats, gain, order, empty, isa, growth, threads, compress, ctf, crowded, tools)
+    for group in (
+        workloads,
+        builds,
+        formats,
+        gain,
+        order,
+        empty,
+        isa,
+        growth,
+        threads,
+        compress,
+        ctf,
+        crowded,
+        tools,
+    )
 }
