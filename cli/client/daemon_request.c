@@ -8,7 +8,7 @@ enum { MAX_REPLY_BYTES = 16 << 20, NAME_COLUMN = 32, MAX_SHOWN_ITEMS = 16 };
 static json_t *ask(net_socket *socket, const char *request, double timeout, tpcd_error *error)
 {
     double deadline = tpcd_seconds() + timeout;
-    zmq_send(socket->handle, request, strlen(request), ZMQ_DONTWAIT);
+    net_send_request(socket, request);
     while (!net_socket_can_receive(socket) && tpcd_seconds() < deadline)
         net_socket_wait(socket, TPCD_MAX(0.001, deadline - tpcd_seconds()));
     net_message reply = {0};
@@ -29,8 +29,8 @@ static json_t *ask(net_socket *socket, const char *request, double timeout, tpcd
 
 json_t *ask_daemon(const char *address, const char *request, double timeout, tpcd_error *error)
 {
-    const socket_plan plan = {ZMQ_REQ, METHOD_CONNECT, .queue_length = 1, .max_part_bytes = MAX_REPLY_BYTES,
-                              .lookup_seconds = timeout};
+    const socket_plan plan = {SOCKET_ASKS, METHOD_CONNECT, .queue_length = 1,
+                              .max_part_bytes = MAX_REPLY_BYTES, .lookup_seconds = timeout};
     net_socket socket = {0};
     json_t *answer = NULL;
     void *context = net_context_new(1, error);

@@ -1,6 +1,7 @@
 #include "invocation/command.h"
 
-#include "config/print.h"
+#include "config/settings_json.h"
+#include "invocation/settings_text.h"
 
 #include <errno.h>
 #include <string.h>

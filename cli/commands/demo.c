@@ -145,8 +145,10 @@ static bool adapt_settings(settings *configured, tpcd_error *error)
 
 static bool run_all_three(demo *self, tpcd_error *error)
 {
-    const socket_plan sending = {ZMQ_PUSH, METHOD_CONNECT, .sends = true, .queue_length = QUEUE_LENGTH};
-    const socket_plan receiving = {ZMQ_PULL, METHOD_CONNECT, .queue_length = QUEUE_LENGTH};
+    const socket_plan sending = {net_sending_type(PATTERN_PIPELINE), METHOD_CONNECT, .sends = true,
+                                 .queue_length = QUEUE_LENGTH};
+    const socket_plan receiving = {net_receiving_type(PATTERN_PIPELINE), METHOD_CONNECT,
+                                   .queue_length = QUEUE_LENGTH};
     void *context = net_context_new(1, error);
     bool done = context &&
                 net_transport_open(&self->sender.transport, TRANSPORT_ZEROMQ, TRANSPORT_SENDS, NULL, error) &&

@@ -1,7 +1,7 @@
 #include "invocation/file_command.h"
 
 #include "compression/flat.h"
-#include "config/print.h"
+#include "config/settings_json.h"
 #include "files/input/input_watch.h"
 #include "frame/cluster_payloads.h"
 #include "report/close_up.h"

@@ -109,10 +109,7 @@ static bool begin_bare_run(builder *self, bool must_decide)
 
 static void put_back(builder *self, builder_message *message)
 {
-    message->next = self->pending.first;
-    self->pending.first = message;
-    if (self->pending.count++ == 0)
-        self->pending.last = message;
+    queue_prepend(&self->pending, (message_queue){message, message, 1});
 }
 
 /* Returns whether the message is still the builder's. */
@@ -388,14 +385,15 @@ static uint32_t inputs_awaited_by(const builder *self, const open_frame *frame)
     uint32_t inputs = 0;
     for (uint32_t sender = 0; sender < self->layout.count; sender++)
         inputs |= is_finished(self, &frame->shares[sender]) ? 0 : inputs_of(self, sender);
-    return inputs & ~inputs_ahead(self);
+    return inputs;
 }
 
 void builder_tick(builder *self, double seconds, uint32_t inputs_read, bool is_stuck)
 {
-    uint32_t unread = (uint32_t)((UINT64_C(1) << self->options->inputs) - 1) & ~inputs_read;
+    uint32_t unread = all_inputs(self) & ~inputs_read;
     if (!(unread & ~builder_paused_inputs(self)) || is_stuck)
         self->clock += seconds;
+    unread &= ~inputs_ahead(self);
     for (size_t i = 0; i < self->open.count; i++)
         if ((is_stuck && i == 0) || !(unread & inputs_awaited_by(self, self->open.at[i])))
             self->open.at[i]->waited += seconds;
@@ -446,9 +444,10 @@ uint32_t builder_paused_inputs(const builder *self)
 
 uint32_t builder_awaited_inputs(const builder *self)
 {
-    uint32_t awaited = self->held.count > 0 ? (uint32_t)((UINT64_C(1) << self->options->inputs) - 1) : 0;
+    uint32_t awaited = 0;
     for (size_t i = 0; i < self->open.count; i++)
         awaited |= inputs_awaited_by(self, self->open.at[i]);
+    awaited = self->held.count > 0 ? all_inputs(self) : awaited & ~inputs_ahead(self);
     return awaited & ~builder_paused_inputs(self);
 }
 

@@ -23,13 +23,14 @@ void closing_note_progress(builder *self, const open_frame *frame, uint32_t send
     bool has_witnesses = frame->shares[sender].messages > 1 && !is_of_one_link(self, frame);
     for (size_t i = 0; i < self->open.count; i++) {
         open_frame *other = self->open.at[i];
-        int64_t lead = id_lead(frame->identity.id, other->identity.id);
+        int64_t lead = tpcd_id_lead(frame->identity.id, other->identity.id);
         if (lead < 0)
             other->is_overtaken |= other->shares[sender].messages > 0 && (is_known || self->run.spacing);
         else if (lead >= least_lead && frame->is_readout && is_known)
             other->shares[sender].is_passed |=
-                has_witnesses || (lead <= NEAR_IDS && spacing_between(&other->identity, &frame->identity) ==
-                                                          frame->identity.orbits);
+                has_witnesses ||
+                (lead <= NEAR_IDS &&
+                 tpcd_spacing_between(&other->identity, &frame->identity) == frame->identity.orbits);
     }
 }
 
@@ -38,7 +39,7 @@ static uint32_t spacing_among_open(const builder *self, const open_frame *frame)
 {
     uint32_t spacing = 0;
     for (size_t i = 0; i < self->open.count && !spacing; i++)
-        spacing = spacing_between(&frame->identity, &self->open.at[i]->identity);
+        spacing = tpcd_spacing_between(&frame->identity, &self->open.at[i]->identity);
     return spacing;
 }
 
@@ -52,7 +53,7 @@ static uint32_t least_spacing(const builder *self, const open_frame *frame)
     for (size_t i = 0; i < published + self->open.count; i++) {
         const tpcd_frame_identity *other =
             i < published ? &self->run.last[i] : &self->open.at[i - published]->identity;
-        uint32_t spacing = spacing_between(&frame->identity, other);
+        uint32_t spacing = tpcd_spacing_between(&frame->identity, other);
         if (spacing >= extent && (!least || spacing < least))
             least = spacing;
     }
@@ -88,7 +89,7 @@ static bool awaits_length(const builder *self, const open_frame *frame)
 static bool has_finished_later(const builder *self, const open_frame *frame, uint32_t sender)
 {
     for (size_t i = 0; i < self->open.count; i++)
-        if (id_lead(self->open.at[i]->identity.id, frame->identity.id) == 1 &&
+        if (tpcd_id_lead(self->open.at[i]->identity.id, frame->identity.id) == 1 &&
             is_finished(self, &self->open.at[i]->shares[sender]))
             return true;
     return false;
@@ -197,8 +198,8 @@ static void find_lack(const builder *self, const open_frame *frame, close_reason
 /* Later data of these senders, for this frame or an earlier one, can only be repeats. */
 static void note_whole_senders(builder *self, const open_frame *frame, const tpcd_frame_lack *lack)
 {
-    bool has_wrong_id =
-        id_lead(frame->identity.id, self->run.position) < 0 && !run_has_on_grid(&self->run, &frame->identity);
+    bool has_wrong_id = tpcd_id_lead(frame->identity.id, self->run.position) < 0 &&
+                        !run_has_on_grid(&self->run, &frame->identity);
     if (lack->is_cut_short || has_wrong_id)
         return;
     for (uint32_t sender = 0; sender < self->layout.count; sender++) {
@@ -223,9 +224,9 @@ static bool fills_grid(const builder *self, const open_frame *frame)
     const tpcd_frame_identity *own = &frame->identity;
     if (run->has_anchor && run->spacing)
         return run_has_on_grid(run, own) && (!own->orbits || own->orbits == run->spacing);
-    uint32_t needed = run->has_anchor ? spacing_between(&run->anchor, own) : own->orbits;
+    uint32_t needed = run->has_anchor ? tpcd_spacing_between(&run->anchor, own) : own->orbits;
     for (size_t i = 0; i < self->open.count; i++) {
-        uint32_t spacing = spacing_between(own, &self->open.at[i]->identity);
+        uint32_t spacing = tpcd_spacing_between(own, &self->open.at[i]->identity);
         if (spacing && (spacing == needed || (!needed && !run->has_anchor)))
             return true;
     }
@@ -272,7 +273,7 @@ static void note_timeout(builder *self, const open_frame *frame)
 {
     for (sender_state *sender = self->senders;
          !self->run.is_bare && sender < self->senders + self->layout.count; sender++) {
-        bool is_ahead = sender->has_been_whole && id_lead(sender->last_whole_id, frame->identity.id) > 0;
+        bool is_ahead = sender->has_been_whole && tpcd_id_lead(sender->last_whole_id, frame->identity.id) > 0;
         sender->is_silent |= sender->last_message <= frame->first_message && !is_ahead;
     }
     for (uint32_t endpoint = 0; self->run.is_bare && endpoint < TPCD_ALL_ENDPOINTS; endpoint++)

@@ -9,32 +9,6 @@ enum { TIMEOUTS_HELD = 2 };
 
 enum { WITNESSES = 2 };
 
-void queue_push(message_queue *self, builder_message *message)
-{
-    message->next = NULL;
-    *(self->count++ > 0 ? &self->last->next : &self->first) = message;
-    self->last = message;
-}
-
-builder_message *queue_pop(message_queue *self)
-{
-    if (self->count == 0)
-        return NULL;
-    builder_message *first = self->first;
-    self->first = first->next;
-    self->count--;
-    return first;
-}
-
-static void queue_prepend(message_queue *self, message_queue messages)
-{
-    if (messages.count == 0)
-        return;
-    messages.last->next = self->first;
-    *self = (message_queue){messages.first, self->count > 0 ? self->last : messages.last,
-                            messages.count + self->count};
-}
-
 /* An empty frame may have been made up by a sender that had none to send. */
 static bool has_data(const tpcd_incoming *content)
 {
@@ -52,8 +26,8 @@ static bool is_later_frame(const builder *self, const doubt *held, const tpcd_in
         return orbits_on >= (self->run.spacing ? self->run.spacing : frame->orbits) &&
                orbits_on < NEAR_ORBITS;
     }
-    return frame->run == held->latest.run && id_lead(frame->id, held->latest.id) > 0 &&
-           (run_has_other_number(&self->run, frame->run) || spacing_between(&held->latest, frame) > 0);
+    return frame->run == held->latest.run && tpcd_id_lead(frame->id, held->latest.id) > 0 &&
+           (run_has_other_number(&self->run, frame->run) || tpcd_spacing_between(&held->latest, frame) > 0);
 }
 
 static void note_data(const builder *self, doubt *held, const tpcd_incoming *content)
@@ -106,10 +80,10 @@ bool doubt_is_explained(const builder *self, uint32_t sender, const tpcd_incomin
     if (found == MESSAGE_FITS)
         return frame->id == held->latest.id && frame->first_orbit == held->latest.first_orbit;
     bool has_only_wrong_number =
-        run_has_on_grid(&self->run, &held->latest) && id_lead(held->latest.id, self->run.position) > 0;
+        run_has_on_grid(&self->run, &held->latest) && tpcd_id_lead(held->latest.id, self->run.position) > 0;
     bool was_due =
         !run_has_other_number(&self->run, held->latest.run) && run_expects_part_of(&self->run, &held->latest);
-    bool follows = are_in_step(&held->latest, frame) && id_lead(frame->id, held->latest.id) >= -1;
+    bool follows = are_in_step(&held->latest, frame) && tpcd_id_lead(frame->id, held->latest.id) >= -1;
     bool is_damaged = follows
                           ? held->is_of_old_connection && held->starts_over && has_one_wrong_field(self, held)
                           : has_only_wrong_number || was_due || has_one_wrong_field(self, held);
@@ -302,7 +276,7 @@ bool doubt_takes_end(const builder *self, uint32_t index)
                          !run_has_other_number(&self->run, held->latest.run) &&
                          held->latest.first_orbit - self->run.latest.first_orbit == self->run.spacing;
     bool carries_on = has_due_orbit || (run_has_on_grid(&self->run, &held->latest) &&
-                                        id_lead(held->latest.id, self->run.position) > 0);
+                                        tpcd_id_lead(held->latest.id, self->run.position) > 0);
     return held->is_witnessed || (is_credible(self, held) && !carries_on);
 }
 

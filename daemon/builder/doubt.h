@@ -3,11 +3,6 @@
 
 #include "builder/judge.h"
 
-void queue_push(message_queue *self, builder_message *message);
-
-/* NULL if the queue is empty. */
-builder_message *queue_pop(message_queue *self);
-
 /* Holds a message, and sees whether it is a second witness. An end of stream keeps its place among them. */
 void doubt_hold(builder *self, builder_message *message, judgement found);
 

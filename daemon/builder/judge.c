@@ -17,10 +17,10 @@ static bool is_past(const builder *self, const sender_state *sender, uint64_t id
         const open_frame *later = self->open.at[i];
         const share *given = &later->shares[sender - self->senders];
         if ((is_finished(self, given) || given->pieces > 0) &&
-            run_has_on_grid(&self->run, &later->identity) && id_lead(later->identity.id, id) > 0)
+            run_has_on_grid(&self->run, &later->identity) && tpcd_id_lead(later->identity.id, id) > 0)
             return true;
     }
-    return sender->has_been_whole && id_lead(sender->last_whole_id, id) >= 0;
+    return sender->has_been_whole && tpcd_id_lead(sender->last_whole_id, id) >= 0;
 }
 
 bool judge_is_past_end(const builder *self, const sender_state *sender)
@@ -39,12 +39,13 @@ judgement judge_closed_frame(const builder *self, uint32_t sender, uint64_t id, 
         return from->held.has_data && self->layout.weight == 1 ? MESSAGE_MAY_REPEAT : MESSAGE_IS_LATE;
     if (!judge_may_have_restarted(self, from))
         return MESSAGE_IS_REPEAT;
-    if (id_lead(id, self->run.first_id) <= 0)
+    if (tpcd_id_lead(id, self->run.first_id) <= 0)
         return MESSAGE_MISFITS;
-    if (id_lead(id, self->run.first_id) <= id_lead(self->run.position, self->run.first_id) / START_SHARE)
+    if (tpcd_id_lead(id, self->run.first_id) <=
+        tpcd_id_lead(self->run.position, self->run.first_id) / START_SHARE)
         return MESSAGE_MAY_RESTART;
-    return id_lead(id, self->run.position) < 0 || from->held.messages > 0 ? MESSAGE_MAY_REPEAT
-                                                                          : MESSAGE_IS_REPEAT;
+    return tpcd_id_lead(id, self->run.position) < 0 || from->held.messages > 0 ? MESSAGE_MAY_REPEAT
+                                                                               : MESSAGE_IS_REPEAT;
 }
 
 bool judge_is_of_previous_run(const builder *self, const builder_message *message)
@@ -55,7 +56,7 @@ bool judge_is_of_previous_run(const builder *self, const builder_message *messag
     if (!from->owes_end || (from->has_joined && self->layout.weight == 1))
         return false;
     bool is_own_frame = from->own_run.id == frame->id || from->own_run.first_orbit == frame->first_orbit;
-    if (from->own_run.orbits && (is_own_frame || spacing_between(&from->own_run, frame) > 0))
+    if (from->own_run.orbits && (is_own_frame || tpcd_spacing_between(&from->own_run, frame) > 0))
         return !run_has_on_grid(&self->run, frame) && !admit_find_frame(self, &message->content);
     if (run_has_other_number(&self->run, previous->number))
         return frame->run == previous->number;
@@ -70,7 +71,7 @@ judgement judge_for_open_frame(const builder *self, const builder_message *messa
     if (!admit_would_repeat(frame, content))
         return MESSAGE_FITS;
     bool is_first = self->run.published == 0 ? frame == self->open.at[0]
-                                             : id_lead(frame->identity.id, self->run.first_id) <= 0;
+                                             : tpcd_id_lead(frame->identity.id, self->run.first_id) <= 0;
     bool is_whole = self->run.is_bare || is_finished(self, &frame->shares[from - self->senders]);
     bool starts_over =
         is_first && (is_whole || from->has_new_connection) && judge_may_have_restarted(self, from);
@@ -87,7 +88,7 @@ static bool has_left_rival(const builder *self, uint32_t sender, const tpcd_inco
     for (size_t i = 0; first && i < self->open.count; i++) {
         const open_frame *frame = self->open.at[i];
         has_been_there |= frame->messages > 1 && frame->has_endpoint[first->endpoint] &&
-                          id_lead(frame->identity.id, content->identity.id) >= 0;
+                          tpcd_id_lead(frame->identity.id, content->identity.id) >= 0;
     }
     for (size_t i = 0; i < self->open.count; i++) {
         const open_frame *rival = self->open.at[i];
@@ -108,8 +109,8 @@ static bool follows_open_frame(const builder *self, const tpcd_frame_identity *f
 {
     for (size_t i = 0; self->run.published < 3 && i < self->open.count; i++) {
         const open_frame *open = self->open.at[i];
-        if (open->messages > 1 && id_lead(frame->id, open->identity.id) > 0 &&
-            spacing_between(&open->identity, frame))
+        if (open->messages > 1 && tpcd_id_lead(frame->id, open->identity.id) > 0 &&
+            tpcd_spacing_between(&open->identity, frame))
             return true;
     }
     return false;
@@ -123,14 +124,14 @@ static judgement judge_unseen_id(const builder *self, uint32_t sender, const tpc
     bool is_on_grid = run_has_on_grid(run, frame);
     if (!is_on_grid && run->messages > 1 && has_left_rival(self, sender, content))
         return MESSAGE_MISFITS;
-    if (!run->has_anchor || id_lead(frame->id, run->position) >= 0 || run_confirmed_by_third(run, frame) ||
-        follows_open_frame(self, frame))
+    if (!run->has_anchor || tpcd_id_lead(frame->id, run->position) >= 0 ||
+        run_confirmed_by_third(run, frame) || follows_open_frame(self, frame))
         return MESSAGE_FITS;
     if (run_has_forgotten(run, frame->id))
         return is_on_grid || !run->is_spacing_sure
                    ? judge_closed_frame(self, sender, frame->id, is_past(self, from, frame->id))
                    : MESSAGE_MISFITS;
-    bool is_before_run = id_lead(frame->id, run->first_id) < 0;
+    bool is_before_run = tpcd_id_lead(frame->id, run->first_id) < 0;
     bool follows_sole_message =
         run->messages == 1 && frame->first_orbit - run->first_orbit - 1 < TPCD_MAX_ORBITS;
     if (is_before_run && from->has_joined &&
@@ -163,15 +164,16 @@ judgement judge_message(const builder *self, const builder_message *message)
     bool continues_doubt = is_with_doubt(run, &from->held, frame);
     if (continues_doubt && !is_on_grid && run->has_anchor)
         return MESSAGE_MISFITS;
-    bool is_at_start = id_lead(frame->id, run->first_id) <= 0 || frame->first_orbit == run->first_orbit;
-    bool is_due = id_lead(frame->id, run->position) > 0 &&
-                  id_lead(frame->id, run->position) < NEAR_ORBITS; /* as in a replay that loops */
-    bool starts_over = run->published > 1 && is_at_start && !is_due &&
-                       is_past(self, from, id_lead(frame->id, run->position) > 0 ? run->first_id : frame->id);
+    bool is_at_start = tpcd_id_lead(frame->id, run->first_id) <= 0 || frame->first_orbit == run->first_orbit;
+    bool is_due = tpcd_id_lead(frame->id, run->position) > 0 &&
+                  tpcd_id_lead(frame->id, run->position) < NEAR_ORBITS; /* as in a replay that loops */
+    bool starts_over =
+        run->published > 1 && is_at_start && !is_due &&
+        is_past(self, from, tpcd_id_lead(frame->id, run->position) > 0 ? run->first_id : frame->id);
     if (starts_over && judge_may_have_restarted(self, from) && self->layout.weight == 1)
         return MESSAGE_MISFITS;
     if (continues_doubt && is_past(self, from, frame->id) && self->layout.weight == 1)
-        return id_lead(frame->id, run->first_id) <= 0 ? MESSAGE_MISFITS : MESSAGE_MAY_REPEAT;
+        return tpcd_id_lead(frame->id, run->first_id) <= 0 ? MESSAGE_MISFITS : MESSAGE_MAY_REPEAT;
     const open_frame *open = admit_find_frame(self, content);
     if (open && (is_on_grid || !run->has_anchor || !run_has_other_number(run, frame->run)))
         return judge_for_open_frame(self, message, open);
@@ -187,10 +189,11 @@ judgement judge_message(const builder *self, const builder_message *message)
         return MESSAGE_MISFITS;
     if (!closed)
         return judge_unseen_id(self, sender, content);
-    bool may_be_on_grid = is_on_grid || (!run->is_spacing_sure && (spacing_between(&run->last[0], frame) ||
-                                                                   spacing_between(&run->last[1], frame)));
+    bool may_be_on_grid =
+        is_on_grid || (!run->is_spacing_sure && (tpcd_spacing_between(&run->last[0], frame) ||
+                                                 tpcd_spacing_between(&run->last[1], frame)));
     if (closed->has_doubtful_id &&
-        (may_be_on_grid || id_lead(frame->id, run->position) > 0 || run_yields_to(run, frame)))
+        (may_be_on_grid || tpcd_id_lead(frame->id, run->position) > 0 || run_yields_to(run, frame)))
         return MESSAGE_FITS;
     return is_on_grid ? MESSAGE_IS_LATE : MESSAGE_MISFITS;
 }

@@ -2,30 +2,10 @@
 
 #include "pages/rdh.h"
 
-/* Further apart, ids are taken as they stand, so that a flipped top bit has a clear direction. */
-enum { WRAP_REACH = 1 << 29 };
-
-int64_t id_lead(uint64_t id, uint64_t other)
-{
-    int32_t around = (int32_t)(id - other);
-    bool is_near = (id | other) >> 32 == 0 && around > -WRAP_REACH && around < WRAP_REACH;
-    return is_near ? around : (int64_t)(id - other);
-}
-
-uint32_t spacing_between(const tpcd_frame_identity *a, const tpcd_frame_identity *b)
-{
-    int64_t lead = id_lead(b->id, a->id);
-    uint64_t ids = lead < 0 ? 0 - (uint64_t)lead : (uint64_t)lead;
-    uint32_t orbits = lead < 0 ? a->first_orbit - b->first_orbit : b->first_orbit - a->first_orbit;
-    return ids > 0 && orbits <= INT32_MAX && orbits % ids == 0 && orbits / ids <= TPCD_MAX_ORBITS
-               ? (uint32_t)(orbits / ids)
-               : 0;
-}
-
 bool are_in_step(const tpcd_frame_identity *a, const tpcd_frame_identity *b)
 {
     return a->run == b->run &&
-           (a->id == b->id ? a->first_orbit == b->first_orbit : spacing_between(a, b) > 0);
+           (a->id == b->id ? a->first_orbit == b->first_orbit : tpcd_spacing_between(a, b) > 0);
 }
 
 run_state run_begin(const tpcd_frame_identity *first, uint32_t orbits)
@@ -41,8 +21,8 @@ run_state run_begin(const tpcd_frame_identity *first, uint32_t orbits)
 
 static bool returns_to_grid(const run_state *self, const tpcd_frame_identity *frame)
 {
-    return self->has_left_grid && id_lead(frame->id, self->earlier_anchor.id) > 0 &&
-           spacing_between(&self->earlier_anchor, frame) == self->spacing;
+    return self->has_left_grid && tpcd_id_lead(frame->id, self->earlier_anchor.id) > 0 &&
+           tpcd_spacing_between(&self->earlier_anchor, frame) == self->spacing;
 }
 
 bool run_has_on_grid(const run_state *self, const tpcd_frame_identity *frame)
@@ -52,9 +32,9 @@ bool run_has_on_grid(const run_state *self, const tpcd_frame_identity *frame)
     if (returns_to_grid(self, frame))
         return true;
     if (!self->spacing)
-        return spacing_between(&self->anchor, frame) > 0;
+        return tpcd_spacing_between(&self->anchor, frame) > 0;
     return frame->id == self->anchor.id ? frame->first_orbit == self->anchor.first_orbit
-                                        : spacing_between(&self->anchor, frame) == self->spacing;
+                                        : tpcd_spacing_between(&self->anchor, frame) == self->spacing;
 }
 
 bool run_has_other_number(const run_state *self, uint32_t number)
@@ -69,17 +49,17 @@ bool run_yields_to(const run_state *self, const tpcd_frame_identity *frame)
     uint32_t orbits_on = frame->first_orbit - self->latest.first_orbit;
     return is_unsure &&
            ((orbits_on > 0 && orbits_on <= (has_other_number ? TPCD_MAX_ORBITS : NEAR_ORBITS)) ||
-            (spacing_between(&self->latest, frame) > 0 && id_lead(frame->id, self->latest.id) > 0));
+            (tpcd_spacing_between(&self->latest, frame) > 0 && tpcd_id_lead(frame->id, self->latest.id) > 0));
 }
 
 const tpcd_frame_identity *run_confirmed_by_third(const run_state *self, const tpcd_frame_identity *frame)
 {
     const tpcd_frame_identity *last = self->last;
-    if (self->published != 2 || spacing_between(&last[0], &last[1]))
+    if (self->published != 2 || tpcd_spacing_between(&last[0], &last[1]))
         return NULL;
     bool follows[2];
     for (size_t i = 0; i < 2; i++)
-        follows[i] = id_lead(frame->id, last[i].id) > 0 && spacing_between(&last[i], frame);
+        follows[i] = tpcd_id_lead(frame->id, last[i].id) > 0 && tpcd_spacing_between(&last[i], frame);
     return follows[0] == follows[1] ? NULL : &last[follows[1]];
 }
 
@@ -90,7 +70,7 @@ static bool has_one_wrong_id_bit(const run_state *self, const tpcd_frame_identit
     if (!self->is_spacing_sure || orbits_on % spacing != 0)
         return false;
     uint32_t id_by_orbit = (uint32_t)self->latest.id + (uint32_t)(orbits_on / spacing);
-    return id_lead(id_by_orbit, (uint32_t)self->first_id) >= 0 &&
+    return tpcd_id_lead(id_by_orbit, (uint32_t)self->first_id) >= 0 &&
            __builtin_popcount(id_by_orbit ^ (uint32_t)frame->id) == 1;
 }
 
@@ -103,13 +83,14 @@ bool run_expects_part_of(const run_state *self, const tpcd_frame_identity *frame
     if (has_one_wrong_id_bit(self, frame))
         return true;
     return self->published > 1 &&
-           (id_lead(frame->id, last[0].id) == id_lead(last[0].id, last[1].id) ||
+           (tpcd_id_lead(frame->id, last[0].id) == tpcd_id_lead(last[0].id, last[1].id) ||
             frame->first_orbit - last[0].first_orbit == last[0].first_orbit - last[1].first_orbit);
 }
 
 bool run_has_forgotten(const run_state *self, uint64_t id)
 {
-    return self->has_forgotten && id_lead(id, self->first_id) >= 0 && id_lead(id, self->forgotten_up_to) <= 0;
+    return self->has_forgotten && tpcd_id_lead(id, self->first_id) >= 0 &&
+           tpcd_id_lead(id, self->forgotten_up_to) <= 0;
 }
 
 void vote_for_number(uint32_t *candidate, uint32_t *lead, uint32_t number)
@@ -151,13 +132,13 @@ static uint32_t least_known(uint32_t a, uint32_t b)
 /* Three frames in step make a spacing sure. A replay of a sample of frames has multiples of the true one. */
 static void learn_spacing(run_state *self, const tpcd_frame_identity *frame)
 {
-    uint32_t step = spacing_between(&self->last[0], frame);
+    uint32_t step = tpcd_spacing_between(&self->last[0], frame);
     bool has_two = self->published > 1, was_sure = self->is_spacing_sure && self->published > 2;
-    if (has_two && step && step == spacing_between(&self->last[1], &self->last[0])) {
+    if (has_two && step && step == tpcd_spacing_between(&self->last[1], &self->last[0])) {
         self->spacing = self->is_spacing_sure && step % self->spacing == 0 ? self->spacing : step;
         self->is_spacing_sure = true;
     } else if (!self->is_spacing_sure) {
-        uint32_t wide_step = has_two ? spacing_between(&self->last[1], frame) : 0;
+        uint32_t wide_step = has_two ? tpcd_spacing_between(&self->last[1], frame) : 0;
         self->spacing = least_known(self->spacing, least_known(step, wide_step));
     }
     if (!step || step != self->spacing)
@@ -171,19 +152,19 @@ static void learn_spacing(run_state *self, const tpcd_frame_identity *frame)
 
 static void believe(run_state *self, uint64_t id)
 {
-    if (id_lead(id, self->position) > 0)
+    if (tpcd_id_lead(id, self->position) > 0)
         self->position = id;
-    if (id_lead(id, self->first_id) < 0 && !self->has_forgotten)
+    if (tpcd_id_lead(id, self->first_id) < 0 && !self->has_forgotten)
         self->first_id = id;
 }
 
 void run_note_published(run_state *self, closed_frames *closed, const tpcd_frame_identity *frame,
                         uint32_t messages)
 {
-    int64_t lead = self->published > 0 ? id_lead(frame->id, self->last[0].id) : 0;
+    int64_t lead = self->published > 0 ? tpcd_id_lead(frame->id, self->last[0].id) : 0;
     bool first_was_wrong = self->published == 1 && lead < 0 && !run_has_on_grid(self, frame);
     const tpcd_frame_identity *confirmed = run_confirmed_by_third(self, frame);
-    if (confirmed && (uint64_t)id_lead(frame->id, self->first_id) > NEAR_ORBITS) {
+    if (confirmed && (uint64_t)tpcd_id_lead(frame->id, self->first_id) > NEAR_ORBITS) {
         self->anchor = *confirmed;
         self->first_id = self->position = confirmed->id;
     }
@@ -198,7 +179,7 @@ void run_note_published(run_state *self, closed_frames *closed, const tpcd_frame
     bool is_on_grid = run_has_on_grid(self, frame);
     if (is_on_grid || lead > 0)
         believe(self, is_on_grid ? frame->id : self->last[0].id);
-    if (is_on_grid && lead > 0 && self->published > 1 && id_lead(self->last[0].id, self->last[1].id) > 0)
+    if (is_on_grid && lead > 0 && self->published > 1 && tpcd_id_lead(self->last[0].id, self->last[1].id) > 0)
         self->position = frame->id; /* three frames in order outweigh one that lay far ahead */
     bool has_doubtful_id =
         messages < 2 && (self->published == 0 || (lead != 1 && !(is_on_grid && self->is_spacing_sure)));
@@ -209,9 +190,10 @@ void run_note_published(run_state *self, closed_frames *closed, const tpcd_frame
     closed_entry old;
     const closed_entry fresh = {frame->id, frame->first_orbit, .has_doubtful_id = has_doubtful_id};
     /* An id that lay far ahead must not make those before it count as forgotten. */
-    if (closed_frames_add(closed, fresh, &old) && id_lead(old.id, self->position) <= 0 &&
-        TPCD_MIN(id_lead(old.id, self->last[0].id), id_lead(old.id, self->last[1].id)) <= closed->capacity &&
-        (!self->has_forgotten || id_lead(old.id, self->forgotten_up_to) > 0)) {
+    if (closed_frames_add(closed, fresh, &old) && tpcd_id_lead(old.id, self->position) <= 0 &&
+        TPCD_MIN(tpcd_id_lead(old.id, self->last[0].id), tpcd_id_lead(old.id, self->last[1].id)) <=
+            closed->capacity &&
+        (!self->has_forgotten || tpcd_id_lead(old.id, self->forgotten_up_to) > 0)) {
         self->forgotten_up_to = old.id;
         self->has_forgotten = true;
     }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "builder/closed_frames.h"
-#include "frame/frame.h"
+#include "wire/frame_length.h"
 
 /* Data further apart, with nothing in between, are not taken to be of one run. About 23 seconds. */
 enum { NEAR_ORBITS = 1 << 18 };
@@ -30,12 +30,6 @@ typedef struct {
     uint64_t forgotten_up_to;    /* from first_id, if `has_forgotten` */
     bool has_forgotten;
 } run_state;
-
-/* Negative if `id` lies before `other`. Ids of 32 bits wrap around. */
-int64_t id_lead(uint64_t id, uint64_t other);
-
-/* The orbits for each id between two frames, or 0 if no frame length fits both. */
-uint32_t spacing_between(const tpcd_frame_identity *a, const tpcd_frame_identity *b);
 
 /* Whether the two are one frame, or can be of one run. */
 bool are_in_step(const tpcd_frame_identity *a, const tpcd_frame_identity *b);

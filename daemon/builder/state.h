@@ -1,8 +1,8 @@
 /* The frame builder's state, for its own files. */
 #pragma once
 
-#include "builder/builder.h"
 #include "builder/groups.h"
+#include "builder/message_queue.h"
 #include "builder/run.h"
 #include "wire/frame_length.h"
 
@@ -101,11 +101,6 @@ typedef struct {
     uint32_t first, count;
 } orbit_range;
 
-typedef struct {
-    builder_message *first, *last;
-    size_t count;
-} message_queue;
-
 struct builder {
     const builder_options *options;
     builder_listener listener;
@@ -135,9 +130,14 @@ static inline uint32_t sender_of(const builder *self, uint32_t input)
     return self->layout.count > 1 ? input : 0;
 }
 
+static inline uint32_t all_inputs(const builder *self)
+{
+    return (uint32_t)((UINT64_C(1) << self->options->inputs) - 1);
+}
+
 static inline uint32_t inputs_of(const builder *self, uint32_t sender)
 {
-    return self->layout.count > 1 ? 1u << sender : (uint32_t)((UINT64_C(1) << self->options->inputs) - 1);
+    return self->layout.count > 1 ? 1u << sender : all_inputs(self);
 }
 
 static inline bool has_ended(const builder *self, const sender_state *sender)

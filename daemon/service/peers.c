@@ -1,7 +1,7 @@
 #include "service/peers.h"
 
 #include "base/clock.h"
-#include "transport/message.h"
+#include "transport/monitor.h"
 #include "util/json.h"
 
 #include <fcntl.h>
@@ -13,9 +13,6 @@
 #define LOOKUP_SECONDS 1.0 /* between two lookups, and before the log names one that has not answered */
 
 enum {
-    MONITORED_EVENTS = ZMQ_EVENT_CONNECTED | ZMQ_EVENT_ACCEPTED | ZMQ_EVENT_HANDSHAKE_SUCCEEDED |
-                       ZMQ_EVENT_DISCONNECTED | ZMQ_EVENT_CONNECT_RETRIED,
-    MONITOR_QUEUE_LENGTH = 100000,
     STEPS_IN_TURN = 512, /* so that a flood of connections leaves time for frames */
     MOST_CONNECTIONS = 1024,
     MOST_CLIENTS = 256, /* of a reply socket, which queues replies for each */
@@ -37,12 +34,7 @@ bool peers_open(peers *self, net_socket *socket, surplus_policy surplus, service
                 void *context, tpcd_error *error)
 {
     *self = (peers){.socket = socket, .common = common, .surplus = surplus};
-    const socket_plan plan = {ZMQ_PAIR, METHOD_CONNECT, .queue_length = MONITOR_QUEUE_LENGTH};
-    char address[64];
-    snprintf(address, sizeof address, "inproc://monitor-%p", (void *)self);
-    if (zmq_socket_monitor(socket->handle, address, MONITORED_EVENTS) != 0)
-        return TPCD_FAIL(error, "cannot monitor a socket: %s", zmq_strerror(zmq_errno()));
-    if (!net_socket_open_peer(&self->monitor, context, &plan, address, error))
+    if (!net_monitor_open(&self->monitor, socket, context, error))
         return false;
     event_loop_watch(&common->loop, &self->watch, &self->monitor);
     return true;
@@ -62,9 +54,7 @@ void peers_close(peers *self)
     if (!self->socket)
         return;
     event_loop_unwatch(&self->common->loop, &self->watch);
-    /* Otherwise ZeroMQ's thread would block on an event that nobody takes. */
-    zmq_socket_monitor(self->socket->handle, NULL, 0);
-    net_socket_close(&self->monitor, 0);
+    net_monitor_close(&self->monitor, self->socket);
     net_connections_clear(&self->connections);
     net_connections_clear(&self->closing);
     net_connections_clear(&self->ended_early);
@@ -72,18 +62,14 @@ void peers_close(peers *self)
     *self = (peers){0};
 }
 
-/* An event is two parts: its kind and value, then an address. Reading it allocates nothing, since a missed
- * event could leave the socket cut off for good. */
 static bool take_event(peers *self, peer_listener *listener, void *context)
 {
-    uint8_t bytes[sizeof(uint16_t) + sizeof(uint32_t)] = {0};
+    connection_event event;
+    int descriptor;
     if (!socket_watch_has_message(&self->watch, &self->monitor) ||
-        !net_receive_short(&self->monitor, bytes, sizeof bytes, &(size_t){0}))
+        !net_monitor_take(&self->monitor, &event, &descriptor))
         return false;
-    uint16_t event = tpcd_load16(bytes);
-    int descriptor = (int)tpcd_load32(bytes + sizeof event);
-    bool has_begun = event == ZMQ_EVENT_CONNECTED || event == ZMQ_EVENT_ACCEPTED;
-    bool has_ended = event == ZMQ_EVENT_DISCONNECTED;
+    bool has_begun = event == CONNECTION_BEGAN, has_ended = event == CONNECTION_ENDED;
     if (has_begun && !net_connections_remove(&self->ended_early, descriptor))
         net_connections_add(&self->connections, descriptor);
     if (has_ended && !net_connections_remove(&self->closing, descriptor) &&
@@ -92,7 +78,7 @@ static bool take_event(peers *self, peer_listener *listener, void *context)
     self->last_ended = has_ended ? descriptor : self->last_ended;
     if (!has_begun)
         self->lost_at = has_ended && self->socket->method == METHOD_CONNECT ? tpcd_seconds() : 0;
-    if (listener && (has_ended || event == ZMQ_EVENT_HANDSHAKE_SUCCEEDED))
+    if (listener && (has_ended || event == CONNECTION_GREETED))
         listener(context, has_ended ? PEER_DISCONNECTED : PEER_CONNECTED);
     return true;
 }

@@ -14,9 +14,7 @@ enum { MAX_REQUEST_BYTES = 8192, QUEUE_LENGTH = 4 };
 
 bool reply_socket_create(reply_socket *self, service_common *common, void *context, tpcd_error *error)
 {
-    /* To its clients it is a REP. A real one swallows the next client's reply once it has discarded a
-     * malformed request from one whose queue is full. */
-    const socket_plan plan = {ZMQ_ROUTER, METHOD_BIND, .queue_length = QUEUE_LENGTH,
+    const socket_plan plan = {SOCKET_ANSWERS, METHOD_BIND, .queue_length = QUEUE_LENGTH,
                               .max_part_bytes = MAX_REQUEST_BYTES};
     if (!net_socket_create(&self->socket, context, &plan, error) ||
         !peers_open(&self->clients, &self->socket, CLOSE_OLDEST, common, context, error))

@@ -1,7 +1,7 @@
 #include "service/stats_reply.h"
 
 #include "base/clock.h"
-#include "config/print.h"
+#include "config/settings_json.h"
 #include "engine/cuda_factory.h"
 #include "service/admission.h"
 #include "system/gpu_presence.h"

@@ -180,6 +180,11 @@ send_outcome net_send(net_socket *to, const tpcd_outgoing *message, const net_le
     return outcome;
 }
 
+void net_send_request(net_socket *to, const char *request)
+{
+    zmq_send(to->handle, request, strlen(request), ZMQ_DONTWAIT);
+}
+
 static void clear_route(net_route *route)
 {
     while (route->count > 0)

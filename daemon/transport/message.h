@@ -52,6 +52,9 @@ typedef enum { SEND_DONE, SEND_BLOCKED, SEND_NO_MEMORY, SEND_TOO_LARGE, SEND_PEN
  * payloads must outlive the ZeroMQ context. */
 send_outcome net_send(net_socket *to, const tpcd_outgoing *message, const net_lender *lender);
 
+/* Queues a request on a socket of the type SOCKET_ASKS. */
+void net_send_request(net_socket *to, const char *request);
+
 /* The way back from a ROUTER socket to whoever sent a request: the parts up to the first empty one. */
 typedef struct {
     zmq_msg_t parts[8];

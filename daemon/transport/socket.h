@@ -19,6 +19,10 @@ typedef struct {
     double lookup_seconds;
 } net_socket;
 
+/* The types of the two ends of a request and its reply. To its clients the ROUTER is a REP. A real one
+ * swallows the next client's reply once it has discarded a malformed request from one whose queue is full. */
+enum { SOCKET_ASKS = ZMQ_REQ, SOCKET_ANSWERS = ZMQ_ROUTER };
+
 typedef struct {
     int type;
     socket_method method;

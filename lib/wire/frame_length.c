@@ -213,21 +213,31 @@ tpcd_frame_sample tpcd_sample_orbit_counts(const tpcd_orbit_counts *orbit_counts
     return sample;
 }
 
-/* 0 if the two tell nothing. */
-static uint32_t spacing_of(const tpcd_frame_identity *a, const tpcd_frame_identity *b)
+/* Further apart, ids are taken as they stand, so that a flipped top bit has a clear direction. */
+enum { WRAP_REACH = 1 << 29 };
+
+int64_t tpcd_id_lead(uint64_t id, uint64_t other)
 {
-    uint64_t frames = a->id < b->id ? b->id - a->id : a->id - b->id;
-    uint32_t orbits = a->id < b->id ? b->first_orbit - a->first_orbit : a->first_orbit - b->first_orbit;
-    if (a->run != b->run || frames == 0 || orbits % frames != 0 || orbits / frames > TPCD_MAX_ORBITS)
-        return 0;
-    return (uint32_t)(orbits / frames);
+    int32_t around = (int32_t)(id - other);
+    bool is_near = (id | other) >> 32 == 0 && around > -WRAP_REACH && around < WRAP_REACH;
+    return is_near ? around : (int64_t)(id - other);
+}
+
+uint32_t tpcd_spacing_between(const tpcd_frame_identity *a, const tpcd_frame_identity *b)
+{
+    int64_t lead = tpcd_id_lead(b->id, a->id);
+    uint64_t ids = lead < 0 ? 0 - (uint64_t)lead : (uint64_t)lead;
+    uint32_t orbits = lead < 0 ? a->first_orbit - b->first_orbit : b->first_orbit - a->first_orbit;
+    return ids > 0 && orbits <= INT32_MAX && orbits % ids == 0 && orbits / ids <= TPCD_MAX_ORBITS
+               ? (uint32_t)(orbits / ids)
+               : 0;
 }
 
 uint32_t tpcd_length_from_spacing(const tpcd_frame_identity *frames, size_t count)
 {
     size_t votes[TPCD_MAX_ORBITS + 1] = {0};
     for (size_t i = 1; i < count; i++)
-        votes[spacing_of(&frames[i - 1], &frames[i])]++;
+        votes[frames[i - 1].run == frames[i].run ? tpcd_spacing_between(&frames[i - 1], &frames[i]) : 0]++;
     for (uint32_t length = 1; length <= TPCD_MAX_ORBITS; length++)
         if (votes[length] > 0 && 2 * votes[length] > count - 1 - votes[0])
             return length;

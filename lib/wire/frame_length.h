@@ -34,6 +34,12 @@ uint32_t tpcd_common_divisor(uint32_t a, uint32_t b);
 /* From closed orbit counts. */
 tpcd_marks tpcd_read_marks(const tpcd_orbit_counts *orbit_counts, uint32_t usual);
 
+/* Negative if `id` lies before `other`. Ids of 32 bits wrap around. */
+int64_t tpcd_id_lead(uint64_t id, uint64_t other);
+
+/* The orbits for each id between two frames, or 0 if no frame length fits both. */
+uint32_t tpcd_spacing_between(const tpcd_frame_identity *a, const tpcd_frame_identity *b);
+
 /* From frames in the order of their files: the length that most neighbours agree on, or 0. */
 uint32_t tpcd_length_from_spacing(const tpcd_frame_identity *frames, size_t count);
 

@@ -2,9 +2,9 @@
  * semicolon in it the string of a --configKeyValues. */
 #include "settings/settings.h"
 
-#include "config/print.h"
 #include "config/yaml.h"
 #include "fuzz/input.h"
+#include "invocation/settings_text.h"
 #include "settings/o2_keys.h"
 
 #include <stdlib.h>
