@@ -1,15 +1,18 @@
 #include "invocation/file_command.h"
 
 #include "files/output/frame_writer.h"
+#include "files/tables/pad_list.h"
 #include "synthetic/simulation_options.h"
 #include "terminal/progress_bar.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 typedef struct {
     char output[PATH_CHARS];
     simulation_options simulation;
     uint32_t frames, zs_format, run;
+    char gain[PATH_CHARS], hot_pads[PATH_CHARS], noisy_pads[PATH_CHARS], dead_links[PATH_CHARS];
 } simulate_options;
 
 static const field option_table[] = {
@@ -22,16 +25,57 @@ static const field option_table[] = {
      .help = "The page format."},
     {"run", offsetof(simulate_options, run), FIELD_NUMBER, .most = UINT32_MAX, .initial = "0",
      .help = "The run number in a .tf file."},
+    {"gain", offsetof(simulate_options, gain), FIELD_PATH,
+     .help = "A map of the pads' gains and dead pads, in any form that clustering.gain takes."},
+    {"noisy-pads", offsetof(simulate_options, noisy_pads), FIELD_PATH,
+     .help = "Pads with charge in every time bin: a table, or a list of SECTOR:ROW:PAD and ROW:PAD."},
+    {"hot-pads", offsetof(simulate_options, hot_pads), FIELD_PATH,
+     .help = "Pads that fire in a tenth of the time bins, and so are not found noisy; as for --noisy-pads."},
+    {"dead-links", offsetof(simulate_options, dead_links), FIELD_PATH,
+     .help = "Links without samples: a table, or a list of CRU:FEC and CRU."},
     FORCE_OPTION,
     {0},
 };
 
-static bool write_frames(const invocation *call, frame_writer *writer, output_series *series,
-                         tpcd_error *error)
+static bool note_read(invocation *call, const char *path)
+{
+    return output_rule_note_read(&call->outputs, path) || TPCD_FAIL(&call->error, "out of memory");
+}
+
+static bool load_gains(invocation *call, const char *path, tpcd_pad_conditions *pads)
+{
+    tpcd_error doubt;
+    if (!gain_file_load_gains(path, call->settings.gain_values, pads->gains, &doubt, &call->error))
+        return TPCD_FAIL(&call->error, "--gain: %s", call->error.message);
+    if (doubt.message[0])
+        log_warning("--gain: %s", doubt.message);
+    return note_read(call, path);
+}
+
+static bool load_list(invocation *call, const char *option, const char *list, pad_list_kind kind,
+                      tpcd_pad_conditions *pads)
+{
+    if (list[0] && !pad_list_load(list, kind, pads, &call->error))
+        return TPCD_FAIL(&call->error, "%s: %s", option, call->error.message);
+    return note_read(call, list);
+}
+
+static bool load_conditions(invocation *call, tpcd_pad_conditions *pads)
+{
+    const simulate_options *options = call->options;
+    return (!options->gain[0] || load_gains(call, options->gain, pads)) &&
+           load_list(call, "--hot-pads", options->hot_pads, LIST_OF_HOT_PADS, pads) &&
+           load_list(call, "--noisy-pads", options->noisy_pads, LIST_OF_NOISY_PADS, pads) &&
+           load_list(call, "--dead-links", options->dead_links, LIST_OF_DEAD_LINKS, pads);
+}
+
+static bool write_frames(const invocation *call, const tpcd_pad_conditions *pads, frame_writer *writer,
+                         output_series *series, tpcd_error *error)
 {
     const simulate_options *options = call->options;
     const tpcd_framing framing = settings_framing(&call->settings);
-    const tpcd_simulation simulation = simulation_of(&options->simulation, framing.orbits);
+    tpcd_simulation simulation = simulation_of(&options->simulation, framing.orbits);
+    simulation.pads = pads;
     for (uint32_t frame = 0; frame < options->frames; frame++) {
         /* No time of creation, so that the file is the same whenever it is made. */
         const tpcd_frame_identity identity = {.id = frame + 1,
@@ -49,13 +93,13 @@ static bool write_frames(const invocation *call, frame_writer *writer, output_se
     return true;
 }
 
-static exit_status run(invocation *call)
+static exit_status simulate(invocation *call, const tpcd_pad_conditions *pads)
 {
     const simulate_options *options = call->options;
     frame_writer writer = {.zs_format = options->zs_format, .listener = &terminal_listener};
     exit_status status = choose_frame_file(call, options->output, &writer.kind);
     if (status == EXIT_DONE)
-        status = refuse_idle_settings(call, 0, NULL);
+        status = refuse_idle_settings(call, options->gain[0] ? STEP_CORRECT_GAIN : 0, NULL);
     if (status == EXIT_DONE)
         status = check_output_name(call, options->output, CONTENT_RAW, NULL, options->frames,
                                    writer.kind == TPCD_FILE_DIGITS);
@@ -66,8 +110,8 @@ static exit_status run(invocation *call)
     output_series series = command_series(call, options->output, CONTENT_RAW);
     writer.pool = tpcd_pool_new(threads_wanted(call), error);
     progress_begin("simulating", (double)options->frames * options->simulation.sectors.count);
-    bool done =
-        writer.pool && output_series_start(&series, error) && write_frames(call, &writer, &series, error);
+    bool done = writer.pool && output_series_start(&series, error) &&
+                write_frames(call, pads, &writer, &series, error);
     progress_end();
     tpcd_pool_destroy(&writer.pool);
     if (!output_series_finish(&series, done, error))
@@ -82,6 +126,16 @@ static exit_status run(invocation *call)
     frame_writer_report(&writer, call->report);
     frame_writer_warn(&writer);
     return EXIT_DONE;
+}
+
+static exit_status run(invocation *call)
+{
+    tpcd_pad_conditions *pads = tpcd_pad_conditions_new();
+    if (!pads)
+        return COMMAND_FAIL(call, EXIT_FAILED, "out of memory");
+    exit_status status = load_conditions(call, pads) ? simulate(call, pads) : EXIT_USAGE;
+    free(pads);
+    return status;
 }
 
 const command simulate_command = {

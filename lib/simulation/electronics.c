@@ -2,6 +2,7 @@
 
 #include "base/bytes.h"
 #include "simulation/distributions.h"
+#include "simulation/pad_conditions.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,15 @@ enum {
     NOISE_OFFSETS = 1 << 13,
 };
 
+/* What a hot or a noisy pad adds to a time bin. */
+enum {
+    LEAST_FIRING = 10 * ADC,
+    FIRING_RANGE = 20 * ADC,
+    HOT_PERIOD_BINS = 10,
+    /* Even the largest correction leaves this below the default of clustering.noisy_saturation. */
+    NOISY_FULL_SCALE = 340 * ADC,
+};
+
 static const double noise_adc = 0.8;
 
 /* A cloud as it waits for its first time bin. */
@@ -31,6 +41,12 @@ typedef struct {
 } pending_cloud;
 
 typedef TPCD_ARRAY(pending_cloud) pending_clouds;
+
+typedef struct {
+    tpcd_random random;
+    uint16_t cell;
+    bool is_noisy; /* else hot */
+} firing_pad;
 
 struct tpcd_electronics {
     const tpcd_geometry *geometry;
@@ -48,6 +64,11 @@ struct tpcd_electronics {
         uint16_t cru;
         uint8_t row, pad;
     } pads[LINE_CELLS];
+
+    bool has_gains;
+    float gains[LINE_CELLS];
+    uint32_t firing_count;
+    firing_pad firing[TPCD_PADS];
 };
 
 /* exp(-x * x / 2), as the 1024th power of a short series. */
@@ -109,6 +130,26 @@ tpcd_electronics *tpcd_electronics_new(uint32_t sector, uint32_t bins, tpcd_rand
     return electronics;
 }
 
+void tpcd_electronics_set_conditions(tpcd_electronics *electronics, const float gains[TPCD_PADS],
+                                     const uint8_t noise[TPCD_PADS], tpcd_random firing)
+{
+    const tpcd_geometry *geometry = electronics->geometry;
+    for (uint32_t row = 0; row < TPCD_ROWS; row++) {
+        for (uint32_t pad = 0; pad < geometry->row_pads[row]; pad++) {
+            uint32_t number = geometry->row_first_pad[row] + pad,
+                     cell = first_cell_of_row(geometry, row) + pad;
+            assert(gains[number] >= 0 && gains[number] <= TPCD_MAX_SIMULATED_GAIN);
+            electronics->gains[cell] = gains[number];
+            electronics->has_gains |= gains[number] != 0 && gains[number] != 1;
+            if (gains[number] == 0)
+                electronics->is_pad[cell / CHUNK] &= ~(1ull << cell % CHUNK);
+            if (noise[number] != TPCD_PAD_QUIET)
+                electronics->firing[electronics->firing_count++] = (firing_pad){
+                    tpcd_random_branch(firing, number), (uint16_t)cell, noise[number] == TPCD_PAD_NOISY};
+        }
+    }
+}
+
 void tpcd_electronics_destroy(tpcd_electronics **electronics)
 {
     if (!*electronics)
@@ -145,7 +186,8 @@ bool tpcd_electronics_add(tpcd_electronics *electronics, const tpcd_cloud *cloud
     return TPCD_APPEND(&electronics->pending[(uint32_t)first_bin % TPCD_CLOUD_HORIZON_BINS], pending);
 }
 
-/* This loop and those of add_noise are written so that compilers turn them into vector instructions. */
+/* This loop and those of amplify and add_noise are written so that compilers turn them into vector
+ * instructions. */
 static void add_to_cells(int16_t *restrict cells, const uint16_t *restrict shares, uint16_t charge)
 {
     for (uint32_t index = 0; index < WINDOW; index++) {
@@ -170,6 +212,23 @@ static void spread_clouds(tpcd_electronics *electronics, uint32_t first_bin)
     clouds->count = 0;
 }
 
+static void amplify(int16_t *restrict line, const float *restrict gains)
+{
+    for (uint32_t cell = 0; cell < LINE_CELLS; cell++) {
+        int32_t charge = (int32_t)((float)line[cell] * gains[cell] + 0.5f);
+        line[cell] = (int16_t)TPCD_MIN(charge, FULL_SCALE);
+    }
+}
+
+static void fire(firing_pad *pad, int16_t *line)
+{
+    if (!pad->is_noisy && tpcd_random_below(&pad->random, HOT_PERIOD_BINS) != 0)
+        return;
+    int32_t charge = line[pad->cell] + LEAST_FIRING + (int32_t)tpcd_random_below(&pad->random, FIRING_RANGE);
+    int32_t full_scale = pad->is_noisy ? NOISY_FULL_SCALE : FULL_SCALE;
+    line[pad->cell] = (int16_t)TPCD_MIN(charge, full_scale);
+}
+
 /* Returns a bit for each cell of the chunk that reaches the threshold. */
 static uint64_t add_noise(int16_t *restrict cells, const int16_t *restrict one, const int16_t *restrict other)
 {
@@ -190,6 +249,11 @@ static bool digitise(tpcd_electronics *electronics, int16_t *line, int32_t bin)
     tpcd_digits *digits = electronics->digits;
     if (!TPCD_RESERVE(digits, TPCD_PADS))
         return false;
+    if (electronics->has_gains)
+        amplify(line, electronics->gains);
+    for (uint32_t index = 0; index < electronics->firing_count; index++)
+        fire(&electronics->firing[index], line);
+
     /* Drawing each cell's noise would cost more than all the rest; two stretches of a table seldom recur. */
     const int16_t *one = electronics->half_noise + tpcd_random_below(&electronics->random, NOISE_OFFSETS / 2);
     const int16_t *other = one + 1 + tpcd_random_below(&electronics->random, NOISE_OFFSETS / 2);

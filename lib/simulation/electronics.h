@@ -22,6 +22,10 @@ typedef struct tpcd_electronics tpcd_electronics;
 tpcd_electronics *tpcd_electronics_new(uint32_t sector, uint32_t bins, tpcd_random noise,
                                        tpcd_digits *digits);
 
+/* Takes the sector's part of a tpcd_pad_conditions, before the first cloud. */
+void tpcd_electronics_set_conditions(tpcd_electronics *electronics, const float gains[TPCD_PADS],
+                                     const uint8_t noise[TPCD_PADS], tpcd_random firing);
+
 void tpcd_electronics_destroy(tpcd_electronics **electronics);
 
 /* A cloud outside the row or the frame is ignored. False if memory ran out. */

@@ -4,7 +4,12 @@
 #include "simulation/distributions.h"
 #include "simulation/trajectories.h"
 
-enum { COLLISIONS_KEY, FIRST_TRACKER_KEY, FIRST_NOISE_KEY = FIRST_TRACKER_KEY + TPCD_SECTORS };
+enum {
+    COLLISIONS_KEY,
+    FIRST_TRACKER_KEY,
+    FIRST_NOISE_KEY = FIRST_TRACKER_KEY + TPCD_SECTORS,
+    FIRST_FIRING_KEY = FIRST_NOISE_KEY + TPCD_SECTORS,
+};
 
 static_assert(2 * TPCD_LONGEST_DRIFT_BINS < TPCD_CLOUD_HORIZON_BINS, "clouds wait until they have drifted");
 
@@ -33,6 +38,10 @@ bool tpcd_simulate_sector(const tpcd_simulation *simulation, uint64_t frame, uin
     tpcd_tracker_init(&tracker, sector, tpcd_random_branch(random, FIRST_TRACKER_KEY + sector));
     tpcd_electronics *electronics =
         tpcd_electronics_new(sector, bins, tpcd_random_branch(random, FIRST_NOISE_KEY + sector), digits);
+    if (electronics && simulation->pads)
+        tpcd_electronics_set_conditions(electronics, simulation->pads->gains[sector],
+                                        simulation->pads->noise[sector],
+                                        tpcd_random_branch(random, FIRST_FIRING_KEY + sector));
 
     size_t digits_before = digits->count;
     bool done = electronics && simulate(&source, &tracker, electronics);

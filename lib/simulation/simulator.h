@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "pages/digit.h"
+#include "simulation/pad_conditions.h"
 
 TPCD_BEGIN_C
 
@@ -13,6 +14,8 @@ typedef struct {
     tpcd_collisions collisions;
     double rate_khz; /* 0 for the usual one: 650 for pp, 50 for Pb-Pb */
     uint32_t orbits;
+    const tpcd_pad_conditions
+        *pads; /* NULL for ideal pads. A pad's conditions change no other pad's digits */
 } tpcd_simulation;
 
 /* Appends the digits of one sector in one frame, by time, row and pad. They do not depend on which other

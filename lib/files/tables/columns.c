@@ -98,6 +98,15 @@ static bool matches_any(const char *word, const char *const *patterns)
 
 #define MATCHES(word, ...) matches_any(word, (const char *const[]){__VA_ARGS__, NULL})
 
+bool column_places_explain(const column_places *self, tpcd_span name)
+{
+    for (size_t column = 0; column < self->count; column++)
+        if (self->places[column] != NO_PLACE && self->wanted[column].companions &&
+            matches_any(bare_name_of(name).chars, self->wanted[column].companions))
+            return true;
+    return false;
+}
+
 /* As in "note_dead" and "Comments", but not "noted_dead". */
 static bool begins_with_remark_word(tpcd_span name)
 {

@@ -31,7 +31,13 @@ typedef struct {
     double least, most;
     const column_words *words;
     size_t substitute; /* a later column that makes this one optional, or 0 */
+    /* NULL, or a list of names that ends with NULL. A table with this column may have those too, unread. */
+    const char *const *companions;
 } wanted_column;
+
+/* The members of an optional column that marks some rows. */
+#define WANTED_MARKS \
+    .type = COLUMN_WHOLE, .most = 1, .is_optional = true, .may_be_blank = true, .words = &yes_or_no
 
 typedef struct {
     const wanted_column *wanted;
@@ -49,6 +55,9 @@ void column_places_add(column_places *self, tpcd_span name, size_t place);
 size_t column_places_found(const column_places *self);
 
 bool column_places_lack(const column_places *self, size_t column);
+
+/* Whether the name is among the companions of a column that was found. */
+bool column_places_explain(const column_places *self, tpcd_span name);
 
 /* Fails if a column is lacking or named twice. */
 bool column_places_check(const column_places *self, tpcd_error *error);

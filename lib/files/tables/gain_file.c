@@ -6,6 +6,7 @@
 #include "files/input/small_file.h"
 #include "files/tables/pad_columns.h"
 #include "files/tables/table_reader.h"
+#include "simulation/pad_conditions.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -24,15 +25,14 @@ enum {
 enum { GAIN_COLUMN = PAD_COLUMNS, CORRECTION_COLUMN, VALUE_COLUMN, DEAD_COLUMN, MASKED_COLUMN, NO_COLUMN };
 
 #define VALUES .type = COLUMN_REAL, .most = MAX_VALUE, .is_optional = true, .may_be_blank = true
-#define MARKS .type = COLUMN_WHOLE, .most = 1, .is_optional = true, .may_be_blank = true, .words = &yes_or_no
 
 static const wanted_column columns[] = {
     WANTED_PAD_COLUMNS(true),
     [GAIN_COLUMN] = {{"gain", "gains", "relativegain", "relgain"}, VALUES},
     [CORRECTION_COLUMN] = {{"correction", "corrections", "gaincorrection", "corr"}, VALUES},
     [VALUE_COLUMN] = {{"value", "values"}, VALUES},
-    [DEAD_COLUMN] = {{"dead", "isdead"}, MARKS},
-    [MASKED_COLUMN] = {{"masked", "ismasked"}, MARKS},
+    [DEAD_COLUMN] = {{"dead", "isdead"}, WANTED_MARKS},
+    [MASKED_COLUMN] = {{"masked", "ismasked"}, WANTED_MARKS},
     {.names = {NULL}},
 };
 
@@ -41,6 +41,7 @@ typedef struct {
     size_t pads; /* of one sector, which serve all, or of all */
     size_t blanks, zero_gains, clamped, negative, presumed_dead;
     bool lists_no_values;
+    bool is_simulated; /* so O2's limits do not apply */
     float corrections[ALL_PADS];
     uint32_t listed_in[ALL_PADS]; /* a table's row, plus 1 */
 } draft;
@@ -53,11 +54,12 @@ static float correction_of(draft *self, double value)
     }
     float correction = (float)value;
     if (self->meaning == GAIN_VALUES_GAINS) {
-        self->zero_gains += correction <= LEAST_GAIN;
-        correction = correction <= LEAST_GAIN ? 1 : 1 / correction;
+        bool is_zero = correction <= LEAST_GAIN;
+        self->zero_gains += is_zero && !self->is_simulated;
+        correction = !is_zero ? 1 / correction : self->is_simulated ? 0 : 1;
     }
     self->negative += correction < 0;
-    self->clamped += correction > TPCD_MAX_CORRECTION;
+    self->clamped += correction > TPCD_MAX_CORRECTION && !self->is_simulated;
     return correction;
 }
 
@@ -279,8 +281,9 @@ static void describe_doubts(const draft *self, tpcd_error *doubt)
     tpcd_error_set(doubt, "%s", words.chars);
 }
 
-tpcd_gain_map *gain_file_parse(const char *name, tpcd_span content, gain_values meaning, tpcd_error *doubt,
-                               tpcd_error *error)
+/* NULL after a failure; otherwise the caller frees the draft. */
+static draft *draft_of(const char *name, tpcd_span content, gain_values meaning, bool is_simulated,
+                       tpcd_error *doubt, tpcd_error *error)
 {
     doubt->message[0] = '\0';
     draft *self = calloc(1, sizeof *self);
@@ -289,27 +292,76 @@ tpcd_gain_map *gain_file_parse(const char *name, tpcd_span content, gain_values 
         return NULL;
     }
     self->meaning = meaning;
-    tpcd_gain_map *map = NULL;
-    if (read_any(self, name, content, error))
-        map = tpcd_gain_map_new((tpcd_span){(const uint8_t *)self->corrections, self->pads * sizeof(float)},
-                                error);
-    if (map)
+    self->is_simulated = is_simulated;
+    if (read_any(self, name, content, error)) {
         describe_doubts(self, doubt);
+        return self;
+    }
+    free(self);
+    return NULL;
+}
+
+tpcd_gain_map *gain_file_parse(const char *name, tpcd_span content, gain_values meaning, tpcd_error *doubt,
+                               tpcd_error *error)
+{
+    draft *self = draft_of(name, content, meaning, false, doubt, error);
+    if (!self)
+        return NULL;
+    tpcd_gain_map *map =
+        tpcd_gain_map_new((tpcd_span){(const uint8_t *)self->corrections, self->pads * sizeof(float)}, error);
     free(self);
     return map;
+}
+
+bool gain_file_parse_gains(const char *name, tpcd_span content, gain_values meaning,
+                           float gains[TPCD_SECTORS][TPCD_PADS], tpcd_error *doubt, tpcd_error *error)
+{
+    draft *self = draft_of(name, content, meaning, true, doubt, error);
+    if (!self)
+        return false;
+    for (size_t pad = 0; pad < ALL_PADS; pad++) {
+        float correction = self->corrections[pad % self->pads];
+        gains[pad / TPCD_PADS][pad % TPCD_PADS] =
+            correction > 0 ? TPCD_MIN(1 / correction, TPCD_MAX_SIMULATED_GAIN) : 0;
+    }
+    free(self);
+    return true;
+}
+
+static bool read_file(const char *path, tpcd_bytes *content, tpcd_error *error)
+{
+    return small_file_read(path, "a gain map", MAX_FILE_BYTES, content, error);
+}
+
+static void name_file(tpcd_error *said, const char *prefix, const char *path, bool was_read)
+{
+    if (said->message[0])
+        tpcd_error_set(said, "%s%s%s: %s", prefix, was_read ? "" : "cannot read ", path, said->message);
 }
 
 tpcd_gain_map *gain_file_load(const char *path, gain_values meaning, tpcd_error *doubt, tpcd_error *error)
 {
     tpcd_bytes content = {0};
-    bool read = small_file_read(path, "a gain map", MAX_FILE_BYTES, &content, error);
+    bool read = read_file(path, &content, error);
     char room[PATH_MAX];
     tpcd_gain_map *map = read ? gain_file_parse(tpcd_unpacked_name(path, room),
                                                 (tpcd_span){content.at, content.count}, meaning, doubt, error)
                               : NULL;
     free(content.at);
-    tpcd_error *said = map ? doubt : error;
-    if (said->message[0])
-        tpcd_error_set(said, "clustering.gain: %s%s: %s", read ? "" : "cannot read ", path, said->message);
+    name_file(map ? doubt : error, "clustering.gain: ", path, read);
     return map;
+}
+
+bool gain_file_load_gains(const char *path, gain_values meaning, float gains[TPCD_SECTORS][TPCD_PADS],
+                          tpcd_error *doubt, tpcd_error *error)
+{
+    tpcd_bytes content = {0};
+    bool read = read_file(path, &content, error);
+    char room[PATH_MAX];
+    bool parsed =
+        read && gain_file_parse_gains(tpcd_unpacked_name(path, room), (tpcd_span){content.at, content.count},
+                                      meaning, gains, doubt, error);
+    free(content.at);
+    name_file(parsed ? doubt : error, "", path, read);
+    return parsed;
 }

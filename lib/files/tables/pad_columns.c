@@ -31,6 +31,10 @@ const column_words side_words = {parse_side, "A or C"};
 const column_words chamber_words = {parse_chamber,
                                     "A00 to A17 or C00 to C17, and count rows through the whole sector"};
 
+const char *const pad_measurements[] = {
+    "frame", "fec",   "channel", "frames", "clusters",  "meancharge", "meanqmax", "meanqtot",
+    "gain",  "noisy", "hot",     "dead",   "local[xy]", "[xy]",       "run",      NULL};
+
 bool pad_reader_start(pad_reader *self, const table_reader *table, tpcd_error *error)
 {
     *self =

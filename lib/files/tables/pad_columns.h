@@ -1,4 +1,4 @@
-/* The columns that name a pad, with which tables of digits and of gains both begin. */
+/* The columns that name a pad, with which most tables begin. */
 #pragma once
 
 #include "files/tables/table_reader.h"
@@ -35,6 +35,15 @@ extern const column_words side_words, chamber_words;
     [CHAMBER_COLUMN] = {{"chamber"}, BESIDE_SECTOR, .words = &chamber_words},             \
     [ROC_COLUMN] = {{"roc"}, BESIDE_SECTOR}, [CRU_COLUMN] = {{"cru"}, BESIDE_SECTOR},     \
     [REGION_COLUMN] = {{"region"}, BESIDE_SECTOR}
+
+/* The column by which a table of pads from `convert` is known, so that its other measurements are let pass.
+ */
+extern const char *const pad_measurements[];
+#define WANTED_SAMPLES                                                                       \
+    {                                                                                        \
+        {"samples"}, COLUMN_REAL, .most = 0x1p63, .is_optional = true, .may_be_blank = true, \
+                                  .companions = pad_measurements                             \
+    }
 
 typedef struct {
     uint32_t sector, row, pad;

@@ -12,7 +12,7 @@ void table_note_column(table_reader *self, tpcd_span name, size_t place, tpcd_sp
         if (self->columns.places[column] == place)
             return;
     column_role role = column_role_of(name, first_cell);
-    if (role == ROLE_INDEX)
+    if (role == ROLE_INDEX || column_places_explain(&self->columns, name))
         return;
     char shown[COLUMN_NAME_CHARS] = "";
     memcpy(shown, name.bytes, TPCD_MIN(name.size, sizeof shown - 1));

@@ -29,14 +29,16 @@ static uint64_t digest(tpcd_simulation simulation, uint64_t frame, uint32_t sect
 static void the_bytes_are_the_same_on_every_machine(void **state)
 {
     (void)state;
-    assert_int_equal(digest((tpcd_simulation){1, TPCD_COLLISIONS_PP, 0, 2}, 0, 0), 0x39bda2ca08f94072u);
-    assert_int_equal(digest((tpcd_simulation){2, TPCD_COLLISIONS_PBPB, 0, 1}, 3, 29), 0x64c945a0ed800a56u);
+    assert_int_equal(digest((tpcd_simulation){1, TPCD_COLLISIONS_PP, 0, 2, NULL}, 0, 0), 0x39bda2ca08f94072u);
+    assert_int_equal(digest((tpcd_simulation){2, TPCD_COLLISIONS_PBPB, 0, 1, NULL}, 3, 29),
+                     0x64c945a0ed800a56u);
 }
 
 static void seed_frame_and_sector_each_change_the_digits(void **state)
 {
     (void)state;
-    tpcd_simulation simulation = {1, TPCD_COLLISIONS_PP, 0, 1}, reseeded = {2, TPCD_COLLISIONS_PP, 0, 1};
+    tpcd_simulation simulation = {1, TPCD_COLLISIONS_PP, 0, 1, NULL},
+                    reseeded = {2, TPCD_COLLISIONS_PP, 0, 1, NULL};
     uint64_t first = digest(simulation, 1, 0);
     assert_int_not_equal(first, digest(reseeded, 1, 0));
     assert_int_not_equal(first, digest(simulation, 2, 0));
@@ -49,7 +51,7 @@ static void digits_are_valid_and_appended_in_order(void **state)
 {
     (void)state;
     const tpcd_geometry *geometry = tpcd_geometry_get();
-    tpcd_simulation simulation = {3, TPCD_COLLISIONS_PBPB, 20, 1};
+    tpcd_simulation simulation = {3, TPCD_COLLISIONS_PBPB, 20, 1, NULL};
     tpcd_digits digits = {0};
     assert_true(tpcd_simulate_sector(&simulation, 0, 17, &digits));
     assert_true(tpcd_simulate_sector(&simulation, 0, 35, &digits));
@@ -82,7 +84,7 @@ static size_t occupancy(const tpcd_digits *digits, uint32_t orbits, uint32_t fir
 static void lead_fills_an_eighth_of_the_cells_and_more_inside(void **state)
 {
     (void)state;
-    tpcd_digits digits = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PBPB, 0, 32}, 0, 4);
+    tpcd_digits digits = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PBPB, 0, 32, NULL}, 0, 4);
     assert_in_range(occupancy(&digits, 32, 0, TPCD_ROWS), 900, 1500);
     assert_true(2 * occupancy(&digits, 32, 0, 17) > 3 * occupancy(&digits, 32, 140, TPCD_ROWS));
     free(digits.at);
@@ -91,8 +93,8 @@ static void lead_fills_an_eighth_of_the_cells_and_more_inside(void **state)
 static void protons_fill_a_tenth_of_that_in_step_with_the_rate(void **state)
 {
     (void)state;
-    tpcd_digits usual = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PP, 0, 8}, 0, 20);
-    tpcd_digits doubled = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PP, 1300, 8}, 0, 20);
+    tpcd_digits usual = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PP, 0, 8, NULL}, 0, 20);
+    tpcd_digits doubled = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PP, 1300, 8, NULL}, 0, 20);
     assert_in_range(occupancy(&usual, 8, 0, TPCD_ROWS), 100, 150);
     assert_in_range(occupancy(&doubled, 8, 0, TPCD_ROWS), 200, 300);
     free(usual.at);
@@ -102,7 +104,7 @@ static void protons_fill_a_tenth_of_that_in_step_with_the_rate(void **state)
 static void without_collisions_only_noise_remains(void **state)
 {
     (void)state;
-    tpcd_digits digits = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PBPB, 1e-9, 2}, 0, 0);
+    tpcd_digits digits = simulate((tpcd_simulation){1, TPCD_COLLISIONS_PBPB, 1e-9, 2, NULL}, 0, 0);
     assert_in_range(digits.count, 10, 5000);
     for (size_t index = 0; index < digits.count; index++)
         assert_true(digits.at[index].charge < 5);
