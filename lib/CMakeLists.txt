@@ -20,11 +20,14 @@ file(GLOB clustering_kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_D
 set(track_kernels cpu/decompression/tracks.c)
 set(seeding_kernels cpu/seeding/bin.c cpu/seeding/seeding_kernels.c cpu/seeding/propose.c)
 set(rans_kernels cpu/rans/coder.c cpu/rans/decode.c cpu/rans/encode.c)
-tpcd_add_module(cpu USES engine EXCEPT ${clustering_kernels} ${track_kernels} ${seeding_kernels} ${rans_kernels})
+set(digit_kernels cpu/digits/writer.c)
+tpcd_add_module(cpu USES engine EXCEPT ${clustering_kernels} ${track_kernels} ${seeding_kernels} ${rans_kernels}
+                ${digit_kernels})
 tpcd_add_kernels(cpu kernels X86 avx2 avx512 SOURCES ${clustering_kernels})
 tpcd_add_kernels(cpu track_kernels X86 avx2 avx512 SOURCES ${track_kernels})
 tpcd_add_kernels(cpu seeding_kernels X86 avx2 SOURCES ${seeding_kernels})
 tpcd_add_kernels(cpu rans_kernels X86 avx2 SOURCES ${rans_kernels})
+tpcd_add_kernels(cpu digit_kernels X86 avx2 SOURCES ${digit_kernels})
 # Seeding's plain loops over a batch are left to the compiler. Neither option changes how anything rounds.
 set_source_files_properties(${seeding_kernels} PROPERTIES COMPILE_OPTIONS "-ftree-vectorize;-fno-trapping-math")
 # Gives each loop of the sort a copy for each word of the key.

@@ -1,6 +1,7 @@
 #include "cpu/cpu_engine.h"
 
 #include "cpu/decompression/decompressor.h"
+#include "cpu/digits/decoder.h"
 #include "cpu/rans/coder.h"
 #include "cpu/sector.h"
 #include "cpu/seeding/seeder.h"
@@ -15,6 +16,7 @@ typedef struct {
     tpcd_cpu_decompressor *decompressor;
     tpcd_cpu_seeder *seeder;
     uint32_t threads;
+    tpcd_isa isa;
 } cpu_engine;
 
 /* Each instruction set includes those before it. */
@@ -80,6 +82,12 @@ static bool seed(tpcd_engine *engine, tpcd_job *job)
     return tpcd_cpu_seeder_start(((cpu_engine *)engine)->seeder, job);
 }
 
+static bool decode_pages(tpcd_engine *engine, tpcd_decoding *decoding)
+{
+    const cpu_engine *self = (cpu_engine *)engine;
+    return tpcd_cpu_decode_pages(decoding, self->resources.kernels->check_page, self->isa, &engine->outputs);
+}
+
 static void trim(tpcd_engine *engine)
 {
     tpcd_buffer_cache_trim(&((cpu_engine *)engine)->scratch);
@@ -126,12 +134,14 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                                   .emit_frame = emit_frame,
                                   .seed = seed,
                                   .rans = rans_by_isa[isa],
+                                  .decode_pages = decode_pages,
                                   .outputs = tpcd_buffer_cache_of(tpcd_host_allocator),
                                   .trim = trim,
                                   .destroy = destroy},
                          .resources = {pool, kernels, workspaces, &self->scratch},
                          .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator),
-                         .threads = threads};
+                         .threads = threads,
+                         .isa = isa};
     snprintf(self->base.description, sizeof self->base.description, "%s, %u thread%s", kernels->name, threads,
              threads == 1 ? "" : "s");
     self->decompressor = tpcd_cpu_decompressor_new(pool, isa);

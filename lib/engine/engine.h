@@ -44,6 +44,17 @@ typedef struct tpcd_job {
     tpcd_work report;
 } tpcd_job;
 
+/* The pages of one sector, to be turned into digits. */
+typedef struct {
+    const tpcd_batch *batch;
+    tpcd_page_verdict *verdicts; /* the caller's array, an entry for each page */
+    tpcd_findings *findings;     /* the caller's, for the duplicates */
+
+    /* Written by the engine, and zero at the start. */
+    tpcd_buffer *digits; /* of `outputs`, by time, row and pad; NULL without a sample */
+    size_t count;
+} tpcd_decoding;
+
 typedef struct {
     uint64_t batches_rerun, device_bytes, device_limit;
 } tpcd_engine_counters;
@@ -65,6 +76,8 @@ struct tpcd_engine {
     bool seeds_as_it_emits; /* it takes its own clusters where they lie */
 
     const struct tpcd_rans_coder *rans; /* for the columns of a CTF; only an engine on the host has one */
+    /* Works on the caller's thread. False if memory ran out. NULL if the reference decoder is to serve. */
+    bool (*decode_pages)(tpcd_engine *engine, tpcd_decoding *decoding);
 
     tpcd_buffer_cache outputs; /* of the kind of memory that the engine writes fastest */
 

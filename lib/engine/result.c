@@ -60,7 +60,9 @@ void tpcd_result_store_drop_payloads(tpcd_result_store *store)
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         free(store->surveys[sector]);
         result->surveys[sector] = store->surveys[sector] = NULL;
-        free(store->digits[sector].at);
+        if (!store->digit_buffers[sector])
+            free(store->digits[sector].at);
+        tpcd_buffer_give_back(&store->digit_buffers[sector]);
         store->digits[sector] = (tpcd_digits){0};
     }
     free(store->triggers.at);

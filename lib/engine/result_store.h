@@ -12,7 +12,8 @@ typedef struct {
     tpcd_result result; /* first, so that either pointer gives the other */
     atomic_uint references;
     tpcd_buffer *clusters, *links;
-    tpcd_digits digits[TPCD_SECTORS];
+    tpcd_digits digits[TPCD_SECTORS]; /* on the heap, unless the sector has a buffer for them */
+    tpcd_buffer *digit_buffers[TPCD_SECTORS];
     tpcd_survey *surveys[TPCD_SECTORS];
     tpcd_triggers triggers;
     tpcd_bytes bytes[TPCD_ALL_KINDS]; /* of every other product */

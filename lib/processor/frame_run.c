@@ -99,7 +99,7 @@ static void decode_on_host(void *context, uint32_t sector, uint32_t worker)
 {
     (void)worker;
     frame_run *run = context;
-    tpcd_host_products_decode(&run->host, sector);
+    tpcd_host_products_decode(&run->host, run->order.host_engine, sector);
     tpcd_progress_report(&run->order.request.progress, TPCD_PHASE_DECODE, run->samples.batches[sector].bytes,
                          tpcd_frame_index_bytes(&run->samples));
 }

@@ -15,14 +15,27 @@ static bool is_over_limit(const tpcd_host_products *self)
     return self->request->max_output_bytes && self->digit_bytes > self->request->max_output_bytes;
 }
 
-void tpcd_host_products_decode(tpcd_host_products *self, uint32_t sector)
+static bool decode_with_engine(tpcd_host_products *self, tpcd_engine *engine, uint32_t sector)
+{
+    tpcd_decoding decoding = {.batch = &self->index->batches[sector],
+                              .verdicts = self->index->verdicts[sector],
+                              .findings = &self->findings[sector]};
+    if (!engine->decode_pages(engine, &decoding))
+        return false;
+    if (decoding.digits && self->request->products & TPCD_WANT_DIGITS) {
+        self->store->digit_buffers[sector] = decoding.digits;
+        self->store->digits[sector] =
+            (tpcd_digits){(tpcd_digit *)decoding.digits->bytes, decoding.count, decoding.count};
+    } else {
+        tpcd_buffer_give_back(&decoding.digits);
+    }
+    return true;
+}
+
+static bool decode_with_reference(tpcd_host_products *self, uint32_t sector)
 {
     const tpcd_batch *batch = &self->index->batches[sector];
-    if (batch->bytes == 0 || is_over_limit(self))
-        return;
-
     tpcd_samples samples = {0};
-    /* The digits are those of the pages: the time cut, like the gain, bears only on clusters. */
     bool ok =
         tpcd_reference_decode(batch, 0, &samples, self->index->verdicts[sector], &self->findings[sector]);
     if (ok && self->request->products & TPCD_WANT_LABELS) {
@@ -33,11 +46,23 @@ void tpcd_host_products_decode(tpcd_host_products *self, uint32_t sector)
         free(found.clusters.at);
     }
     if (ok && self->request->products & TPCD_WANT_DIGITS) {
-        self->digit_bytes += samples.digits.count * sizeof(tpcd_digit);
         self->store->digits[sector] = samples.digits;
         samples.digits = (tpcd_digits){0};
     }
     tpcd_samples_clear(&samples);
+    return ok;
+}
+
+/* The digits are those of the pages: the time cut, like the gain, bears only on clusters. */
+void tpcd_host_products_decode(tpcd_host_products *self, tpcd_engine *host_engine, uint32_t sector)
+{
+    const tpcd_batch *batch = &self->index->batches[sector];
+    if (batch->bytes == 0 || is_over_limit(self))
+        return;
+    bool ok = host_engine->decode_pages && batch->digit_count == 0
+                  ? decode_with_engine(self, host_engine, sector)
+                  : decode_with_reference(self, sector);
+    self->digit_bytes += self->store->digits[sector].count * sizeof(tpcd_digit);
     if (!ok)
         self->is_out_of_memory = true;
 }

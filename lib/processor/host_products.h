@@ -1,7 +1,8 @@
-/* The products that the host makes from a frame's samples, whichever engine is in use: digits and labels,
- * with the reference code, and trigger words. */
+/* The products that the host makes from a frame's samples, whichever engine is in use: digits, labels and
+ * trigger words. */
 #pragma once
 
+#include "engine/engine.h"
 #include "engine/request.h"
 #include "engine/result_store.h"
 #include "frame/frame_index.h"
@@ -23,7 +24,7 @@ void tpcd_host_products_init(tpcd_host_products *self, const tpcd_frame *frame, 
                              const tpcd_frame_index *index, tpcd_result_store *store);
 
 /* Decodes a sector, and gives its pages their verdicts. Sectors may run in parallel. */
-void tpcd_host_products_decode(tpcd_host_products *self, uint32_t sector);
+void tpcd_host_products_decode(tpcd_host_products *self, tpcd_engine *host_engine, uint32_t sector);
 
 /* Leaves the frame's trigger words in the store, beside any that are there. The pages must have their
  * verdicts. A second call does nothing. False if memory ran out. */

@@ -63,6 +63,8 @@ static const tpcd_tally *check_property(uint64_t first_seed, input_maker *make_i
         /* A survey would take the frame away from a device. */
         bool is_on_host = chosen.options[0].backend == TPCD_BACKEND_CPU;
         request.survey = is_on_host ? (tpcd_survey_depth)(seed % 3) : TPCD_NO_SURVEY;
+        if (is_on_host)
+            run_frame(&frame, &(tpcd_request){.products = TPCD_WANT_DIGITS});
         const tpcd_result *result = run_frame(&frame, &request);
         const tpcd_tally *tally = &result->tally;
         if (request.survey)
@@ -167,8 +169,7 @@ static void engines_agree_on_damaged_pages(void **state)
     assert_true(kinds >= 8);
 }
 
-/* A frame of digits yields them sorted and once each, which is what decoding their pages must yield. Digits
- * come from the reference decoder; the tests above hold the others against it. */
+/* A frame of digits yields them sorted and once each, which is what decoding their pages must yield. */
 static void decoding_undoes_encoding(void **state)
 {
     (void)state;
@@ -201,6 +202,23 @@ static void decoding_undoes_encoding(void **state)
     }
 }
 
+/* More time bins than the digit writer takes at once, with a sample on every pad. */
+static void a_full_sector_becomes_digits(void **state)
+{
+    (void)state;
+    enum { BINS = 18 };
+    tpcd_digits digits = {0};
+    for (int32_t time = 0; time < BINS; time++)
+        for (uint32_t row = 0; row < TPCD_ROWS; row++)
+            for (uint32_t pad = 0; pad < tpcd_geometry_get()->row_pads[row]; pad++)
+                add_digit(&digits, 35, row, pad, time, (float)(digits.count % 4096) / 4);
+    tpcd_bytes pages = encode(&digits, 4, 1);
+    const tpcd_result *result = run_pages_with(&pages, 1, &(tpcd_request){.products = TPCD_WANT_DIGITS});
+    assert_int_equal(result->payloads[TPCD_DATA_DIGITS].at[35].size, BINS * TPCD_PADS * sizeof(tpcd_digit));
+    free(pages.at);
+    free(digits.at);
+}
+
 ENGINE_SUITE(agreement)
 {
     const struct CMUnitTest tests[] = {
@@ -209,6 +227,7 @@ ENGINE_SUITE(agreement)
         cmocka_unit_test(engines_agree_on_pages_in_any_order_and_of_mixed_formats),
         cmocka_unit_test(engines_agree_on_damaged_pages),
         cmocka_unit_test(decoding_undoes_encoding),
+        cmocka_unit_test(a_full_sector_becomes_digits),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);
 }
