@@ -19,11 +19,7 @@ typedef struct {
     bool has_positions, strict;
 } convert_options;
 
-static const choice subjects[] = {{"digits", TABLE_OF_DIGITS},
-                                  {"clusters", TABLE_OF_CLUSTERS},
-                                  {"starts", TABLE_OF_STARTS},
-                                  {"triggers", TABLE_OF_TRIGGERS},
-                                  {0}};
+static const choice subjects[] = {TABLE_SUBJECT_NAMES, {0}};
 static const choice formats[] = {{"npy", TPCD_FILE_NPY},       {"csv", TPCD_FILE_CSV},
                                  {"digits", TPCD_FILE_DIGITS}, {"raw", TPCD_FILE_RAW},
                                  {"tf", TPCD_FILE_TF},         {"comp", TPCD_FILE_COMPRESSED},

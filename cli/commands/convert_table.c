@@ -42,17 +42,24 @@ static bool write_header(tabulation *self, const tpcd_sink *sink, tpcd_error *er
                               error);
 }
 
-static bool write_frame(tabulation *self, const tpcd_frame *frame, const tpcd_result *result,
-                        tpcd_error *error)
+/* NULL after a failure. */
+static const tpcd_sink *begin_rows(tabulation *self, const tpcd_frame_identity *identity, uint64_t rows,
+                                   tpcd_error *error)
 {
     if (!self->series.file)
         self->ids.count = self->rows_in_file = 0;
-    uint64_t rows = result_table_count(&self->table, result);
     self->rows += rows;
     self->rows_in_file += rows;
-    const tpcd_sink *sink = output_series_begin_frame(&self->series, frame->identity.id, error);
-    return sink && note_frame(self, &frame->identity, error) && write_header(self, sink, error) &&
-           result_table_write(&self->table, &frame->identity, result, sink, error) &&
+    const tpcd_sink *sink = output_series_begin_frame(&self->series, identity->id, error);
+    return sink && note_frame(self, identity, error) && write_header(self, sink, error) ? sink : NULL;
+}
+
+static bool write_frame(tabulation *self, const tpcd_frame *frame, const tpcd_result *result,
+                        tpcd_error *error)
+{
+    const tpcd_sink *sink =
+        begin_rows(self, &frame->identity, result_table_count(&self->table, result), error);
+    return sink && result_table_write(&self->table, &frame->identity, result, sink, error) &&
            output_series_end_frame(&self->series, frame, error);
 }
 
@@ -64,6 +71,29 @@ static bool write_frames(invocation *call, source *input, const tpcd_request *re
     for (processed_frame next; done && runner_next(frames, &next);)
         done = write_frame(self, next.frame, next.result, &call->error);
     return runner_finish(&frames, done, &call->error);
+}
+
+/* One table of pads sums all frames, under the id and run of the first. */
+static bool write_sums(invocation *call, source *input, const tpcd_request *request, tabulation *self,
+                       summary *totals)
+{
+    tpcd_error *error = &call->error;
+    pad_sums *sums = calloc(1, sizeof *sums);
+    if (!sums)
+        return TPCD_FAIL(error, "out of memory");
+    tpcd_frame_identity first = {0};
+    runner *frames = runner_start(&(runner_plan){input, call->setup.processor, request, NULL}, totals);
+    for (processed_frame next; runner_next(frames, &next);) {
+        first = first.orbits ? first : next.frame->identity;
+        pad_sums_add(sums, next.result);
+    }
+    const tpcd_sink *sink = runner_finish(&frames, true, error)
+                                ? begin_rows(self, &first, result_table_count_sums(&self->table, sums), error)
+                                : NULL;
+    bool done = sink && result_table_write_sums(&self->table, &first, sums, sink, error) &&
+                output_series_end_frame(&self->series, NULL, error);
+    free(sums);
+    return done;
 }
 
 static table_subject subject_of(const table_order *order, const source *frames)
@@ -84,12 +114,13 @@ static exit_status write_table(invocation *call, const table_order *order, sourc
                                                 order->has_positions ? &request.seeding : NULL),
                        .series =
                            command_series(call, order->output, content_of_table(subject_of(order, frames)))};
-    request.products = self.table.products;
-    request.per_sector = false;
+    result_table_ask(&self.table, &request);
+    self.table.scope = command_pad_scope(call);
+    bool sums_frames = self.table.subject == TABLE_OF_PADS && !output_pattern_is_per_frame(order->output);
 
     summary totals = {0};
     bool done = output_series_start(&self.series, error) && command_start_processor(call) &&
-                write_frames(call, frames, &request, &self, &totals);
+                (sums_frames ? write_sums : write_frames)(call, frames, &request, &self, &totals);
     done = output_series_finish(&self.series, done, error);
 
     exit_status status = done ? conclude(call, &totals, order->strict) : EXIT_FAILED;
@@ -110,11 +141,13 @@ static exit_status check_usage(invocation *call, const table_order *order, const
         return COMMAND_FAIL(call, EXIT_USAGE,
                             "a %s file has no triggers; give the raw or .tf file that it came from",
                             tpcd_file_extension(kind));
-    if (kind == TPCD_FILE_STARTS && (order->has_positions || order->subject == TABLE_OF_CLUSTERS))
+    if (kind == TPCD_FILE_STARTS &&
+        (order->has_positions || (order->subject && order->subject != TABLE_OF_STARTS)))
         return COMMAND_FAIL(call, EXIT_USAGE,
                             "a .starts file has no clusters, and so no positions; give the clusters that it "
                             "came from, with --table starts");
-    if (order->format == TPCD_FILE_NPY && source_frames(frames) > 1 && output_is_stream(order->output))
+    if (order->format == TPCD_FILE_NPY && order->subject != TABLE_OF_PADS && source_frames(frames) > 1 &&
+        output_is_stream(order->output))
         return COMMAND_FAIL(
             call, EXIT_USAGE,
             "an array of several frames needs a file, and %s is a device or a pipe; choose one "
@@ -134,6 +167,9 @@ exit_status convert_to_table(invocation *call, const table_order *order)
 {
     if (order->has_positions && order->subject == TABLE_OF_TRIGGERS)
         return COMMAND_FAIL(call, EXIT_USAGE, "triggers have no position; leave out --positions");
+    if (order->has_positions && order->subject == TABLE_OF_PADS)
+        return COMMAND_FAIL(call, EXIT_USAGE,
+                            "a table of pads always has their positions, and no z; leave out --positions");
     source *frames = NULL;
     uint32_t accepted =
         order->subject == TABLE_OF_DIGITS ? TPCD_HOLDS_SAMPLES : TPCD_HOLDS_ANY_SOURCE | TPCD_HOLDS_STARTS;

@@ -3,6 +3,8 @@
 #include "compression/flat.h"
 #include "engine/result_store.h"
 
+#include <stdlib.h>
+
 /* Rows and times are selected among clusters, and only then are these compressed. */
 tpcd_request tpcd_request_before_selection(tpcd_request request)
 {
@@ -35,6 +37,10 @@ typedef struct {
     const tpcd_selector *selector;
     size_t seen, kept;
     tpcd_link *links; /* or NULL */
+    /* To renumber links: each cluster's new index or TPCD_NO_LINK, and each row's first cluster among those.
+     */
+    uint32_t *new_indices;
+    size_t row_firsts[TPCD_ALL_ROWS];
     tpcd_start *starts;
     uint32_t start_count, starts_seen, starts_kept;
     bool renumbers, has_labels, fits;
@@ -69,6 +75,19 @@ static void keep_start_link_and_labels(cluster_walk *walk, const tpcd_start *sta
     walk->kept++;
 }
 
+/* `counts` are those of the clusters that were kept, whose links begin at `link`. */
+static void renumber_links(const cluster_walk *walk, const uint32_t *counts, tpcd_link *link)
+{
+    for (uint32_t place = 0; place < TPCD_ALL_ROWS; place++) {
+        for (const tpcd_link *end = link + counts[place]; link < end; link++) {
+            if (link->up != TPCD_NO_LINK)
+                link->up = walk->new_indices[walk->row_firsts[place + TPCD_LINK_ROWS] + link->up];
+            if (link->down != TPCD_NO_LINK)
+                link->down = walk->new_indices[walk->row_firsts[place - TPCD_LINK_ROWS] + link->down];
+        }
+    }
+}
+
 static void select_clusters(cluster_walk *walk, tpcd_span *payload)
 {
     if (payload->size == 0)
@@ -77,13 +96,18 @@ static void select_clusters(cluster_walk *walk, tpcd_span *payload)
     uint32_t *counts = (uint32_t *)payload->bytes;
     tpcd_cluster *to = (tpcd_cluster *)(payload->bytes + TPCD_COUNT_TABLE_BYTES);
     const tpcd_cluster *from = to;
+    const size_t kept_before = walk->kept;
     for (uint32_t place = 0; place < TPCD_ALL_ROWS; place++) {
         uint32_t sector = place / TPCD_ROWS, row = place % TPCD_ROWS, kept = 0;
         bool is_wanted = counts[place] > 0 && selector->takes_sector(selector->context, sector);
+        walk->row_firsts[place] = walk->seen;
         for (uint32_t index = 0; index < counts[place]; index++, from++, walk->seen++) {
             const tpcd_start *start = pass_start(walk, sector, row, index);
-            if (is_wanted && selector->takes_place(selector->context, row,
-                                                   tpcd_cluster_time(from) / TPCD_POSITION_SCALE)) {
+            bool is_kept = is_wanted && selector->takes_place(selector->context, row,
+                                                              tpcd_cluster_time(from) / TPCD_POSITION_SCALE);
+            if (walk->new_indices)
+                walk->new_indices[walk->seen] = is_kept ? kept : TPCD_NO_LINK;
+            if (is_kept) {
                 *to++ = *from;
                 keep_start_link_and_labels(walk, start, kept++);
             }
@@ -91,6 +115,8 @@ static void select_clusters(cluster_walk *walk, tpcd_span *payload)
         counts[place] = kept;
     }
     payload->size = (size_t)((const uint8_t *)to - payload->bytes);
+    if (walk->new_indices)
+        renumber_links(walk, counts, walk->links + kept_before);
 }
 
 static void publish_walk(cluster_walk *walk, tpcd_result_store *store)
@@ -125,12 +151,17 @@ static bool select_payloads(const tpcd_selector *selector, tpcd_result *result, 
         walk.start_count = tpcd_load32(store->bytes[TPCD_DATA_STARTS].at);
         walk.links = (tpcd_link *)tpcd_result_payload(result, TPCD_DATA_LINKS).bytes;
     }
+    size_t links = tpcd_result_payload(result, TPCD_DATA_LINKS).size / sizeof(tpcd_link);
+    if (renumbered && walk.links && links > 0 &&
+        !(walk.new_indices = calloc(links, sizeof *walk.new_indices)))
+        return false;
     select_digits(selector, store);
     tpcd_payload_list *clusters = &result->payloads[TPCD_DATA_CLUSTERS];
     for (size_t i = 0; i < clusters->count; i++)
         select_clusters(&walk, &clusters->at[i]);
     publish_walk(&walk, store);
     tpcd_label_lists_clear(&walk.kept_labels);
+    free(walk.new_indices);
     return walk.fits;
 }
 

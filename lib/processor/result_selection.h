@@ -16,8 +16,8 @@ typedef struct {
 tpcd_request tpcd_request_before_selection(tpcd_request request);
 
 /* Leaves only the selected digits, clusters, labels, start hits and links in a result, corrects its tally,
- * and compresses the clusters that are left if `request` asks for that. Start hits count within the selected
- * clusters if `request` asks for clusters, and otherwise, as links always do, within the whole rows.
+ * and compresses the clusters that are left if `request` asks for that. Start hits and links count within the
+ * selected clusters if `request` asks for clusters, and otherwise within the whole rows.
  *
  * The result is that of `frame` and of tpcd_request_before_selection(*request). It must be TPCD_DONE and have
  * no other reference. A failed compression becomes its outcome. False if memory ran out. */

@@ -29,6 +29,8 @@ const char *content_words(content_kind kind)
         [CONTENT_CLUSTER_TABLE] = "a table of clusters",
         [CONTENT_START_TABLE] = "a table of start hits",
         [CONTENT_TRIGGER_TABLE] = "a table of triggers",
+        [CONTENT_LINK_TABLE] = "a table of links",
+        [CONTENT_PAD_TABLE] = "a table of pads",
         [CONTENT_OTHER_TABLE] = "a table that tpcd did not write",
         [CONTENT_PACKED] = "packed data",
         [CONTENT_UNKNOWN] = "data of an unknown kind",
@@ -54,7 +56,8 @@ content_kind content_of_table(table_subject subject)
     static const content_kind kinds[] = {
         [TABLE_OF_DIGITS] = CONTENT_DIGIT_TABLE,     [TABLE_OF_CLUSTERS] = CONTENT_CLUSTER_TABLE,
         [TABLE_OF_STARTS] = CONTENT_START_TABLE,     [TABLE_OF_BARE_STARTS] = CONTENT_START_TABLE,
-        [TABLE_OF_TRIGGERS] = CONTENT_TRIGGER_TABLE,
+        [TABLE_OF_TRIGGERS] = CONTENT_TRIGGER_TABLE, [TABLE_OF_LINKS] = CONTENT_LINK_TABLE,
+        [TABLE_OF_PADS] = CONTENT_PAD_TABLE,
     };
     return kinds[subject];
 }
@@ -93,7 +96,7 @@ static content_kind kind_of_table(tpcd_span head)
 {
     text found = {0};
     list_columns(head, &found);
-    for (table_subject subject = TABLE_OF_DIGITS; subject <= TABLE_OF_TRIGGERS; subject++) {
+    for (table_subject subject = TABLE_OF_DIGITS; subject <= LAST_TABLE_SUBJECT; subject++) {
         const table_layout layout = result_table_of(subject, TPCD_FILE_CSV, NULL).layout;
         text written = {0};
         text_add(&written, "frame,");

@@ -13,10 +13,12 @@ typedef enum {
     CONTENT_DICTIONARY,
     CONTENT_ROOT,
     CONTENT_REPORT,
-    CONTENT_DIGIT_TABLE, /* the four tables have the columns that `convert` writes, and no others */
+    CONTENT_DIGIT_TABLE, /* the six tables have the columns that `convert` writes, and no others */
     CONTENT_CLUSTER_TABLE,
     CONTENT_START_TABLE,
     CONTENT_TRIGGER_TABLE,
+    CONTENT_LINK_TABLE,
+    CONTENT_PAD_TABLE,
     CONTENT_OTHER_TABLE,
     CONTENT_PACKED,
     CONTENT_UNKNOWN,

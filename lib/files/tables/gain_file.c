@@ -22,7 +22,15 @@ enum {
     MAX_FILE_BYTES = 128 << 20,
 };
 
-enum { GAIN_COLUMN = PAD_COLUMNS, CORRECTION_COLUMN, VALUE_COLUMN, DEAD_COLUMN, MASKED_COLUMN, NO_COLUMN };
+enum {
+    GAIN_COLUMN = PAD_COLUMNS,
+    CORRECTION_COLUMN,
+    VALUE_COLUMN,
+    DEAD_COLUMN,
+    MASKED_COLUMN,
+    SAMPLES_COLUMN,
+    NO_COLUMN
+};
 
 #define VALUES .type = COLUMN_REAL, .most = MAX_VALUE, .is_optional = true, .may_be_blank = true
 
@@ -33,13 +41,14 @@ static const wanted_column columns[] = {
     [VALUE_COLUMN] = {{"value", "values"}, VALUES},
     [DEAD_COLUMN] = {{"dead", "isdead"}, WANTED_MARKS},
     [MASKED_COLUMN] = {{"masked", "ismasked"}, WANTED_MARKS},
+    [SAMPLES_COLUMN] = WANTED_SAMPLES,
     {.names = {NULL}},
 };
 
 typedef struct {
     gain_values meaning;
     size_t pads; /* of one sector, which serve all, or of all */
-    size_t blanks, zero_gains, clamped, negative, presumed_dead;
+    size_t blanks, zero_gains, clamped, negative, presumed_dead, picked_alive;
     bool lists_no_values;
     bool is_simulated; /* so O2's limits do not apply */
     float corrections[ALL_PADS];
@@ -132,6 +141,24 @@ static bool take_row(draft *self, pad_reader *pads, size_t column, const double 
     return true;
 }
 
+/* Pads that were picked from a table of pads, such as the noisy ones, are usually meant to be silenced. Such
+ * a table has no whole row. */
+static size_t count_picked_alive(const draft *self)
+{
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    size_t alive = 0;
+    for (size_t line = 0, number = 0; number < self->pads; line++) {
+        size_t listed = 0, pads = geometry->row_pads[line % TPCD_ROWS];
+        for (size_t end = number + pads; number < end; number++) {
+            listed += self->listed_in[number] > 0;
+            alive += self->listed_in[number] > 0 && self->corrections[number] > 0;
+        }
+        if (listed == pads)
+            return 0;
+    }
+    return alive;
+}
+
 static bool read_table(draft *self, table_reader *table, tpcd_error *error)
 {
     size_t column;
@@ -148,6 +175,8 @@ static bool read_table(draft *self, table_reader *table, tpcd_error *error)
     while ((step = table_next(table, values, error)) == TABLE_ROW)
         if (!take_row(self, &pads, column, values, error))
             return table_blame_row(table, error);
+    if (table_has(table, SAMPLES_COLUMN))
+        self->picked_alive = count_picked_alive(self);
     return step == TABLE_END;
 }
 
@@ -273,6 +302,8 @@ static void describe_doubts(const draft *self, tpcd_error *doubt)
     add_doubt(&words, self->presumed_dead,
               "the table has no values, so the pads that it lists are taken as dead",
               "; a column named dead would confirm that");
+    add_doubt(&words, self->picked_alive, "a pad that was picked from a table of pads stays alive",
+              "; to silence it, set its column dead to 1");
     add_doubt(&words, self->blanks, "a pad whose value is empty or NaN gets no correction", "");
     add_doubt(&words, self->negative, "a correction below 0 counts as 0", "");
     add_doubt(&words, self->zero_gains, "as in O2, a gain of 0 leaves a pad uncorrected",

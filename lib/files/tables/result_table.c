@@ -1,12 +1,16 @@
 #include "files/tables/result_table.h"
 
+#include "files/tables/pad_verdicts.h"
 #include "pages/trigger_entries.h"
+#include "seeding/chains.h"
 #include "seeding/grid.h"
+
+#include <stdlib.h>
 
 #define HALF_LENGTH_CM 250.0
 
 enum { SECTOR, ROW, PAD, TIME }; /* the columns that a position follows from */
-enum { FIRST_TRIGGER_TYPE = 3 };
+enum { FIRST_TRIGGER_TYPE = 3, INDEX = 9, POSITIONS = 5, ADC_STEPS = 16 };
 
 #define CLUSTER_COLUMNS                                                                                    \
     {"sector", CELL_INT16}, {"row", CELL_INT16}, {"pad", CELL_FLOAT}, {"time", CELL_FLOAT},                \
@@ -20,6 +24,21 @@ static const written_column digit_columns[] = {{"sector", CELL_INT16}, {"row", C
                                                {"charge", CELL_FLOAT}, {0}};
 static const written_column cluster_columns[] = {CLUSTER_COLUMNS, {0}};
 static const written_column start_columns[] = {CLUSTER_COLUMNS, {"index", CELL_INT64}, {0}};
+static const written_column link_columns[] = {CLUSTER_COLUMNS,
+                                              {"index", CELL_INT64},
+                                              {"up", CELL_INT64},
+                                              {"down", CELL_INT64},
+                                              {"chain", CELL_INT64},
+                                              {"chain_length", CELL_INT16},
+                                              {0}};
+static const written_column pad_columns[] = {
+    {"sector", CELL_INT16},      {"row", CELL_INT16},       {"pad", CELL_INT16},
+    {"cru", CELL_INT16},         {"fec", CELL_INT16},       {"channel", CELL_INT16},
+    {"frames", CELL_INT64},      {"samples", CELL_INT64},   {"clusters", CELL_INT64},
+    {"mean_charge", CELL_FLOAT}, {"mean_qmax", CELL_FLOAT}, {"mean_qtot", CELL_FLOAT},
+    {"gain", CELL_FLOAT},        {"noisy", CELL_BOOL},      {"hot", CELL_BOOL},
+    {"dead", CELL_BOOL},         {"local_x", CELL_FLOAT},   {"local_y", CELL_FLOAT},
+    {"x", CELL_FLOAT},           {"y", CELL_FLOAT},         {0}};
 static const written_column bare_start_columns[] = {
     {"sector", CELL_INT16}, {"row", CELL_INT16}, {"index", CELL_INT64}, {0}};
 static const written_column trigger_columns[] = {{"orbit", CELL_INT64},
@@ -43,7 +62,7 @@ typedef struct {
     row_writer rows;
 } frame_table;
 
-static void prepare_positions(frame_table *self)
+static void prepare_positions(frame_table *self, const tpcd_seed_settings *drift)
 {
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         double azimuth = (10 + 20 * (sector % (TPCD_SECTORS / 2))) * M_PI / 180;
@@ -51,8 +70,7 @@ static void prepare_positions(frame_table *self)
         self->sines[sector] = sin(azimuth);
     }
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        self->scales[row] =
-            tpcd_row_scale_of(tpcd_geometry_get(), self->table->drift, self->identity->orbits, 0, row);
+        self->scales[row] = tpcd_row_scale_of(tpcd_geometry_get(), drift, self->identity->orbits, 0, row);
 }
 
 /* z is that of a collision in time bin t0, unlike seeding's, which counts back from the frame's end. */
@@ -75,7 +93,7 @@ static bool add_row(frame_table *self, double values[MAX_WRITTEN_COLUMNS])
     double *run = values + self->table->layout.count - 1;
     *run = self->identity->run;
     if (self->table->drift)
-        set_position(self, values, run - (TPCD_LENGTH(position_columns) - 1));
+        set_position(self, values, run - POSITIONS);
     return row_writer_add(&self->rows, values);
 }
 
@@ -96,7 +114,7 @@ static bool write_digits(frame_table *self)
 }
 
 /* `line` is the row's place in the payload's table of counts, and `number` the cluster's in the payload. */
-static bool add_cluster(frame_table *self, uint32_t line, size_t number, uint32_t index)
+static void set_cluster(const frame_table *self, uint32_t line, size_t number, uint32_t index, double *values)
 {
     tpcd_cluster cluster;
     memcpy(&cluster,
@@ -105,16 +123,23 @@ static bool add_cluster(frame_table *self, uint32_t line, size_t number, uint32_
            sizeof cluster);
     uint32_t sector = line / TPCD_ROWS;
     const double step = 1.0 / TPCD_POSITION_SCALE, width_step = 1.0 / TPCD_WIDTH_SCALE;
-    double values[MAX_WRITTEN_COLUMNS] = {sector,
-                                          line % TPCD_ROWS,
-                                          cluster.pad * step,
-                                          tpcd_cluster_time(&cluster) * step,
-                                          cluster.sigma_pad * width_step,
-                                          cluster.sigma_time * width_step,
-                                          cluster.qmax,
-                                          cluster.qtot,
-                                          cluster.time_and_flags >> TPCD_FLAGS_SHIFT,
-                                          index};
+    const double cells[INDEX + 1] = {sector,
+                                     line % TPCD_ROWS,
+                                     cluster.pad * step,
+                                     tpcd_cluster_time(&cluster) * step,
+                                     cluster.sigma_pad * width_step,
+                                     cluster.sigma_time * width_step,
+                                     cluster.qmax,
+                                     cluster.qtot,
+                                     cluster.time_and_flags >> TPCD_FLAGS_SHIFT,
+                                     index};
+    memcpy(values, cells, sizeof cells);
+}
+
+static bool add_cluster(frame_table *self, uint32_t line, size_t number, uint32_t index)
+{
+    double values[MAX_WRITTEN_COLUMNS];
+    set_cluster(self, line, number, index, values);
     return add_row(self, values);
 }
 
@@ -148,6 +173,119 @@ static bool write_starts(frame_table *self)
             return false;
     }
     return true;
+}
+
+static double link_value(uint32_t index)
+{
+    return index == TPCD_NO_LINK ? -1 : (double)index;
+}
+
+/* `first` is the number of the sector's first cluster in the payload. */
+static bool add_links(frame_table *self, uint32_t sector, size_t first, const tpcd_link *links,
+                      const tpcd_chain *chains)
+{
+    size_t at = 0;
+    for (uint32_t line = sector * TPCD_ROWS; line < (sector + 1) * TPCD_ROWS; line++) {
+        for (uint32_t index = 0, count = clusters_in_line(self->result, line); index < count; index++, at++) {
+            double values[MAX_WRITTEN_COLUMNS];
+            const double cells[] = {link_value(links[at].up), link_value(links[at].down),
+                                    chains[at].length ? (double)chains[at].number : -1, chains[at].length};
+            set_cluster(self, line, first + at, index, values);
+            memcpy(values + INDEX + 1, cells, sizeof cells);
+            if (!add_row(self, values))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool write_links(frame_table *self)
+{
+    const tpcd_link *links = (const tpcd_link *)tpcd_result_payload(self->result, TPCD_DATA_LINKS).bytes;
+    uint32_t next_chain = 0;
+    size_t first = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
+        const tpcd_sector_clusters found = result_clusters_of(self->result, sector);
+        size_t count = tpcd_clusters_in_rows(found.row_clusters);
+        if (count == 0)
+            continue;
+        tpcd_chain *chains = calloc(count, sizeof *chains);
+        if (!chains)
+            return TPCD_FAIL(self->rows.error, "out of memory");
+        tpcd_find_chains(found.row_clusters, links + first, &next_chain, chains);
+        bool written = add_links(self, sector, first, links + first, chains);
+        free(chains);
+        if (!written)
+            return false;
+        first += count;
+    }
+    return true;
+}
+
+static double mean_of(uint64_t sum, uint64_t count)
+{
+    return count ? (double)sum / (double)count : NAN;
+}
+
+/* A gain that is measured after a correction is what that has left, so the correction is taken out again. */
+static bool add_pads(frame_table *self, const pad_sums *all, uint32_t sector)
+{
+    const tpcd_geometry *geometry = tpcd_geometry_get();
+    const sector_sums *sums = &all->sectors[sector];
+    const tpcd_gain_map *map = sums->has_samples ? self->table->gain : NULL;
+    sector_verdicts verdicts;
+    float gains[TPCD_PADS];
+    judge_pads(all, sector, &self->table->scope, &verdicts);
+    measure_gains(sums, &verdicts, gains);
+    for (uint32_t number = 0, row = 0; number < TPCD_PADS; number++) {
+        row += number == geometry->row_first_pad[row + 1];
+        if (!pad_scope_has_row(&self->table->scope, row))
+            continue;
+        float correction = map ? tpcd_gain_map_sector(map, sector)[number] : 1;
+        pad_verdict verdict = correction == 0 ? PAD_DEAD : verdicts.pads[number];
+        double values[MAX_WRITTEN_COLUMNS] = {
+            sector,
+            row,
+            number - geometry->row_first_pad[row],
+            TPCD_REGIONS * sector + geometry->row_region[row],
+            geometry->pad_channel[number].fec,
+            geometry->pad_channel[number].channel,
+            (double)sums->frames,
+            (double)sums->samples[number],
+            (double)sums->clusters[number],
+            mean_of(sums->charge[number], ADC_STEPS * sums->samples[number]),
+            mean_of(sums->qmax[number], sums->clusters[number]),
+            mean_of(sums->qtot[number], sums->clusters[number]),
+            verdict == PAD_DEAD ? NAN : gains[number] / correction,
+            sums->noisy_frames[number] > 0,
+            verdict == PAD_HOT_BY_CLUSTERS || verdict == PAD_HOT_BY_SAMPLES,
+            verdict == PAD_DEAD};
+        /* The run takes the place of z. */
+        set_position(self, values, values + self->table->layout.count - POSITIONS);
+        if (!add_row(self, values))
+            return false;
+    }
+    return true;
+}
+
+static bool write_sums(frame_table *self, const pad_sums *sums)
+{
+    prepare_positions(self, &tpcd_default_seed_settings);
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        if (sums->sectors[sector].frames > 0 && !add_pads(self, sums, sector))
+            return false;
+    return true;
+}
+
+static bool write_pads(frame_table *self)
+{
+    pad_sums *sums = calloc(1, sizeof *sums);
+    if (!sums)
+        return TPCD_FAIL(self->rows.error, "out of memory");
+    pad_sums_add(sums, self->result);
+    bool written = write_sums(self, sums);
+    free(sums);
+    return written;
 }
 
 static bool write_bare_starts(frame_table *self)
@@ -188,6 +326,8 @@ static const struct {
     [TABLE_OF_STARTS] = {"start hit", start_columns, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS, write_starts},
     [TABLE_OF_BARE_STARTS] = {"start hit", bare_start_columns, TPCD_WANT_STARTS, write_bare_starts},
     [TABLE_OF_TRIGGERS] = {"trigger", trigger_columns, TPCD_WANT_TRIGGERS, write_triggers},
+    [TABLE_OF_LINKS] = {"cluster", link_columns, TPCD_WANT_CLUSTERS | TPCD_WANT_STARTS, write_links},
+    [TABLE_OF_PADS] = {"pad", pad_columns, TPCD_WANT_CLUSTERS, write_pads},
 };
 
 static void add_columns(table_layout *layout, const written_column *columns)
@@ -198,14 +338,42 @@ static void add_columns(table_layout *layout, const written_column *columns)
 
 result_table result_table_of(table_subject subject, tpcd_file_kind format, const tpcd_seed_settings *drift)
 {
-    assert(!drift || (subject != TABLE_OF_TRIGGERS && subject != TABLE_OF_BARE_STARTS));
-    result_table self = {
-        subject, drift, {.format = format}, subjects[subject].products, subjects[subject].noun};
+    assert(!drift ||
+           (subject != TABLE_OF_TRIGGERS && subject != TABLE_OF_BARE_STARTS && subject != TABLE_OF_PADS));
+    result_table self = {.subject = subject,
+                         .drift = drift,
+                         .layout = {.format = format},
+                         .products = subjects[subject].products,
+                         .noun = subjects[subject].noun};
     add_columns(&self.layout, subjects[subject].columns);
     if (drift)
         add_columns(&self.layout, position_columns);
     add_columns(&self.layout, last_columns);
     return self;
+}
+
+void result_table_ask(result_table *self, tpcd_request *request)
+{
+    request->products = self->products;
+    request->per_sector = false;
+    request->survey = self->subject == TABLE_OF_PADS ? TPCD_SURVEY_ALL : TPCD_NO_SURVEY;
+    self->gain = request->clustering.gain;
+}
+
+static uint64_t pads_in_scope(const pad_scope *scope)
+{
+    uint64_t pads = 0;
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        pads += pad_scope_has_row(scope, row) ? tpcd_geometry_get()->row_pads[row] : 0;
+    return pads;
+}
+
+uint64_t result_table_count_sums(const result_table *self, const pad_sums *sums)
+{
+    uint64_t sectors = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        sectors += sums->sectors[sector].frames > 0;
+    return sectors * pads_in_scope(&self->scope);
 }
 
 uint64_t result_table_count(const result_table *self, const tpcd_result *result)
@@ -216,7 +384,12 @@ uint64_t result_table_count(const result_table *self, const tpcd_result *result)
         for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
             rows += result->payloads[TPCD_DATA_DIGITS].at[sector].size / sizeof(tpcd_digit);
         break;
+    case TABLE_OF_PADS:
+        for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+            rows += result_has_sector(result, sector) ? pads_in_scope(&self->scope) : 0;
+        break;
     case TABLE_OF_CLUSTERS:
+    case TABLE_OF_LINKS:
         rows = (tpcd_result_payload(result, TPCD_DATA_CLUSTERS).size - TPCD_COUNT_TABLE_BYTES) /
                sizeof(tpcd_cluster);
         break;
@@ -239,6 +412,15 @@ bool result_table_write(const result_table *self, const tpcd_frame_identity *ide
     frame_table frame = {.table = self, .identity = identity, .result = result};
     row_writer_init(&frame.rows, &self->layout, sink, identity->id, error);
     if (self->drift)
-        prepare_positions(&frame);
+        prepare_positions(&frame, self->drift);
     return subjects[self->subject].write(&frame) && row_writer_flush(&frame.rows);
+}
+
+bool result_table_write_sums(const result_table *self, const tpcd_frame_identity *identity,
+                             const pad_sums *sums, const tpcd_sink *sink, tpcd_error *error)
+{
+    assert(self->subject == TABLE_OF_PADS);
+    frame_table frame = {.table = self, .identity = identity};
+    row_writer_init(&frame.rows, &self->layout, sink, identity->id, error);
+    return write_sums(&frame, sums) && row_writer_flush(&frame.rows);
 }

@@ -49,13 +49,20 @@ static char *put_record(const table_layout *layout, uint64_t frame, const double
     return at;
 }
 
+static char *put_integer(char *at, int64_t value)
+{
+    if (value < 0)
+        *at++ = '-';
+    return decimal_put_whole(at, value < 0 ? -(uint64_t)value : (uint64_t)value);
+}
+
 static char *put_line(const table_layout *layout, uint64_t frame, const double *values, char *at)
 {
     at = decimal_put_whole(at, frame);
     for (size_t i = 0; i < layout->count; i++) {
         *at++ = ',';
         at = layout->columns[i].type == CELL_FLOAT ? decimal_put_float(at, (float)values[i])
-                                                   : decimal_put_whole(at, (uint64_t)(int64_t)values[i]);
+                                                   : put_integer(at, (int64_t)values[i]);
     }
     *at++ = '\n';
     return at;

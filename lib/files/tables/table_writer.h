@@ -4,10 +4,9 @@
 #include "base/sink.h"
 #include "files/formats/file_kind.h"
 
-enum { MAX_WRITTEN_COLUMNS = 20, TABLE_BUFFER_BYTES = 1 << 16 };
+enum { MAX_WRITTEN_COLUMNS = 24, TABLE_BUFFER_BYTES = 1 << 16 };
 
-/* Integers are signed, so that arithmetic in numpy does not wrap around. No integer that is written is
- * negative. */
+/* Integers are signed, so that arithmetic in numpy does not wrap around. */
 typedef enum { CELL_BOOL, CELL_INT16, CELL_INT32, CELL_INT64, CELL_FLOAT } cell_type;
 
 typedef struct {
