@@ -115,7 +115,7 @@ static exit_status write_table(invocation *call, const table_order *order, sourc
                        .series =
                            command_series(call, order->output, content_of_table(subject_of(order, frames)))};
     result_table_ask(&self.table, &request);
-    self.table.scope = command_pad_scope(call);
+    self.table.pads = selection_pad_scope(&call->selection, call->settings.crus.has);
     bool sums_frames = self.table.subject == TABLE_OF_PADS && !output_pattern_is_per_frame(order->output);
 
     summary totals = {0};

@@ -100,11 +100,6 @@ exit_status conclude(invocation *call, const summary *totals, bool strict)
     return summary_warn(totals) && strict ? EXIT_FAULTS : EXIT_DONE;
 }
 
-pad_scope command_pad_scope(const invocation *call)
-{
-    return (pad_scope){&call->selection, call->settings.crus.count ? call->settings.crus.has : NULL};
-}
-
 uint32_t threads_wanted(const invocation *call)
 {
     return call->settings.engine.threads ? call->settings.engine.threads : tpcd_cores_allowed();

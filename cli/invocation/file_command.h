@@ -3,7 +3,6 @@
 
 #include "files/output/output_series.h"
 #include "files/source/runner.h"
-#include "files/tables/pad_sums.h"
 #include "invocation/command.h"
 #include "invocation/idle_settings.h"
 #include "summary/summary_output.h"
@@ -38,9 +37,6 @@ exit_status choose_frame_file(invocation *call, const char *pattern, tpcd_file_k
 
 /* Reports the faults, and gives the exit status of a command that has succeeded. */
 exit_status conclude(invocation *call, const summary *totals, bool strict);
-
-/* The selected rows of input.crus. It borrows from the call. */
-pad_scope command_pad_scope(const invocation *call);
 
 /* engine.threads, or for `auto` the cores that the process may use. */
 uint32_t threads_wanted(const invocation *call);

@@ -1,6 +1,7 @@
-/* Tables of text and .npy arrays, read both as digits and as a gain map. */
-#include "files/tables/digit_table.h"
+/* Tables of text and .npy arrays, read as digits or clusters, as a gain map, and as a list of pads. */
 #include "files/tables/gain_file.h"
+#include "files/tables/input_table.h"
+#include "files/tables/pad_list.h"
 #include "files/tables/result_table.h"
 #include "fuzz/input.h"
 
@@ -32,7 +33,7 @@ static void check_round_trip(const table_frame *frame, tpcd_file_kind format)
     tpcd_bytes bytes = written(frame, format);
     table_frames again = {0};
     tpcd_error doubt, error;
-    REQUIRE_WITH(digit_table_read(span_of(&bytes), 0, &again, &doubt, &error) == TABLE_END, error.message);
+    REQUIRE_WITH(input_table_read(span_of(&bytes), 0, &again, &doubt, &error) == TABLE_END, error.message);
     REQUIRE(again.count == 1 && again.at->id == frame->id && again.at->run == frame->run &&
             again.at->digits.count == frame->digits.count);
     REQUIRE(memcmp((const char *)again.at->digits.at, (const char *)frame->digits.at,
@@ -41,16 +42,46 @@ static void check_round_trip(const table_frame *frame, tpcd_file_kind format)
     free(bytes.at);
 }
 
-static void read_digits(tpcd_span content)
+static void check_clusters(const table_frame *frame)
+{
+    static tpcd_result result;
+    tpcd_bytes payload = {0}, csv = {0}, again = {0};
+    tpcd_sink sink = sink_into(&csv);
+    tpcd_error doubt, error;
+    table_frames frames = {0};
+    const result_table table = result_table_of(TABLE_OF_CLUSTERS, TPCD_FILE_CSV, NULL);
+    REQUIRE(table_frame_lay_out_clusters(frame, &payload));
+    result.payloads[TPCD_DATA_CLUSTERS] = (tpcd_payload_list){1, {span_of(&payload)}};
+    REQUIRE(table_write_header(&table.layout, 0, &sink, &error) &&
+            result_table_write(&table, &(tpcd_frame_identity){.id = 1}, &result, &sink, &error));
+    REQUIRE_WITH(input_table_read(span_of(&csv), 0, &frames, &doubt, &error) == TABLE_END, error.message);
+    REQUIRE(table_frame_lay_out_clusters(frames.at, &again) && again.count == payload.count &&
+            memcmp(again.at, payload.at, payload.count) == 0);
+    table_frames_clear(&frames);
+    free(payload.at);
+    free(csv.at);
+    free(again.at);
+}
+
+static void read_list(tpcd_span content, pad_list_kind kind)
+{
+    static tpcd_pad_conditions conditions;
+    tpcd_error error = {0};
+    REQUIRE(pad_list_parse(content, kind, &conditions, &error) || error.message[0]);
+}
+
+static void read_rows(tpcd_span content)
 {
     table_frames frames = {0};
     tpcd_error doubt, error = {0};
-    table_step step = digit_table_read(content, 1, &frames, &doubt, &error);
+    table_step step = input_table_read(content, 1, &frames, &doubt, &error);
     REQUIRE((step == TABLE_END || error.message[0]) && (step == TABLE_FAILED || frames.count > 0));
     if (step != TABLE_FAILED && frames.at->digits.count > 0) {
         check_round_trip(frames.at, TPCD_FILE_CSV);
         check_round_trip(frames.at, TPCD_FILE_NPY);
     }
+    if (step != TABLE_FAILED && frames.at->clusters.count > 0)
+        check_clusters(frames.at);
     table_frames_clear(&frames);
 }
 
@@ -74,8 +105,10 @@ static void run(tpcd_span input)
     input_parts parts = parts_split(input, 1, 0);
     if (choice <= GAIN_VALUES_CORRECTIONS)
         read_gains(parts.spans.at[0], choice);
+    else if (choice == 'h' || choice == 'l')
+        read_list(parts.spans.at[0], choice == 'h' ? LIST_OF_HOT_PADS : LIST_OF_DEAD_LINKS);
     else
-        read_digits(parts.spans.at[0]);
+        read_rows(parts.spans.at[0]);
     parts_clear(&parts);
 }
 
@@ -98,6 +131,12 @@ static void make_seeds(corpus *seeds)
               0);
     add_table(seeds, 'd', LITERAL(u"\uFEFF# sector row pad time charge\n3 0 5 20 1.5\n"), 0);
     add_table(seeds, 'd', LITERAL("side,chamber,roc,row,pad,time,charge,run\nC,C03,21,0,5,20,12.5,7\n"), 0);
+    add_table(
+        seeds, 'd',
+        LITERAL("sector,row,pad,time,sigma_pad,qmax,qtot,flags\n3,1,65.99,7.3,0.5,9,40,8\n3,0,5,2,0,4,6,0\n"),
+        0);
+    add_table(seeds, 'h', LITERAL("sector,row,pad,samples,hot,dead\n3,0,5,20,1,0\n"), 0);
+    add_table(seeds, 'l', LITERAL("cru,fec\n30,14\n359,\n"), 0);
     add_table(seeds, GAIN_VALUES_AUTO, LITERAL("row,pad,gain,dead\n1,2,1.25,no\n1,3,,yes\n"), 0);
     add_table(
         seeds, GAIN_VALUES_GAINS,

@@ -2,6 +2,7 @@
 
 #include "files/formats/ctf_tree.h"
 #include "files/formats/packed_file.h"
+#include "files/tables/input_table.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -17,16 +18,18 @@ typedef struct {
     uint32_t rank;
 } file_traits;
 
-static file_traits traits_of(tpcd_file_kind kind)
+static file_traits traits_of(tpcd_file_kind kind, tpcd_span content)
 {
+    if (kind == TPCD_FILE_NPY || kind == TPCD_FILE_CSV) {
+        tpcd_data_kind rows = input_table_kind(content);
+        return (file_traits){1u << rows, TPCD_SOURCE_KINDS + 2 * rows + (kind == TPCD_FILE_CSV)};
+    }
     static const file_traits others[TPCD_FILE_KINDS] = {
         [TPCD_FILE_TF] = {0, 0},
         [TPCD_FILE_CAPTURE] = {0, 0},
         [TPCD_FILE_RAW] = {TPCD_HOLDS_PAGES, 0},
         [TPCD_FILE_ROOT] = {TPCD_HOLDS_CTF, 0},
-        [TPCD_FILE_NPY] = {TPCD_HOLDS_DIGITS, TPCD_SOURCE_KINDS},
-        [TPCD_FILE_CSV] = {TPCD_HOLDS_DIGITS, TPCD_SOURCE_KINDS + 1},
-        [TPCD_FILE_STARTS] = {TPCD_HOLDS_STARTS, TPCD_SOURCE_KINDS + 2},
+        [TPCD_FILE_STARTS] = {TPCD_HOLDS_STARTS, 3 * TPCD_SOURCE_KINDS},
     };
     tpcd_data_kind product = tpcd_file_product(kind);
     return product < TPCD_SOURCE_KINDS ? (file_traits){1u << product, product} : others[kind];
@@ -110,7 +113,7 @@ static file_verdict judge(file_set *self, const input_file *file, tpcd_error *er
                        file->path);
         return FILE_FOREIGN;
     }
-    uint32_t holds = traits_of(kind).holds;
+    uint32_t holds = traits_of(kind, file->content).holds;
     if (holds && !(holds & self->accepted)) {
         fail_for_held_data(file->path, holds, self->accepted, error);
         return FILE_FOREIGN;
@@ -118,6 +121,11 @@ static file_verdict judge(file_set *self, const input_file *file, tpcd_error *er
     if (self->kind && kind != self->kind) {
         tpcd_error_set(error, "%s is a %s file and %s a %s file; give files of one kind", self->at[0].path,
                        tpcd_file_extension(self->kind), file->path, tpcd_file_extension(kind));
+        return FILE_FAILED;
+    }
+    if (self->kind && holds != self->holds) {
+        tpcd_error_set(error, "%s holds %s and %s %s; give files of one kind", self->at[0].path,
+                       source_words(self->holds), file->path, source_words(holds));
         return FILE_FAILED;
     }
     self->kind = kind;
@@ -172,8 +180,9 @@ static uint32_t rank_of(const file_set *self, const input_file *file)
     if (kind == TPCD_FILE_UNKNOWN || kind == TPCD_FILE_LINKS)
         return NO_RANK;
     bool is_mere_text = kind == TPCD_FILE_CSV && kind_of_name(file->path) != kind;
-    bool is_refused = traits_of(kind).holds && !(traits_of(kind).holds & self->accepted);
-    return is_mere_text || is_refused ? UNWANTED_RANK : traits_of(kind).rank;
+    const file_traits traits = traits_of(kind, file->content);
+    bool is_refused = traits.holds && !(traits.holds & self->accepted);
+    return is_mere_text || is_refused ? UNWANTED_RANK : traits.rank;
 }
 
 /* As `gzip -k` leaves one. The paths are sorted, so the original comes before its copies. */

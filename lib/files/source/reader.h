@@ -33,4 +33,4 @@ typedef struct {
 
 /* Each is defined in the file of its name. */
 extern const source_reader raw_reader, tf_reader, capture_reader, root_reader, payload_reader, starts_reader,
-    digit_table_reader;
+    input_table_reader;

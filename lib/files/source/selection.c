@@ -125,3 +125,14 @@ void selection_format(const input_selection *self, text *out)
         separator = " ";
     }
 }
+
+pad_scope selection_pad_scope(const input_selection *self, const bool crus[TPCD_CRUS])
+{
+    pad_scope scope;
+    const bool names_crus = memchr(crus, true, TPCD_CRUS * sizeof *crus) != NULL;
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        scope.lacks_row[row] = !selection_takes(self, BY_ROW, row);
+    for (uint32_t cru = 0; cru < TPCD_CRUS; cru++)
+        scope.lacks_cru[cru] = names_crus && !crus[cru];
+    return scope;
+}

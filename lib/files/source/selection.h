@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "compression/flat.h"
+#include "files/tables/pad_sums.h"
 
 enum { MAX_RANGES = 128 };
 
@@ -64,6 +65,9 @@ static inline bool selection_splits_frames(const input_selection *self)
 {
     return selection_limits(self, BY_SECTOR) || selection_splits_sectors(self);
 }
+
+/* The selected rows, in the expected CRUs. If `crus` names none, all are expected. */
+pad_scope selection_pad_scope(const input_selection *self, const bool crus[TPCD_CRUS]);
 
 /* The options as one would type them, such as "--sectors 3 --rows 0-62". */
 void selection_format(const input_selection *self, text *out);

@@ -11,8 +11,8 @@ enum { MAX_LISTED_RANGES = 12 };
 /* The file of any product that is a source of clusters goes to the payload_reader. */
 static const source_reader *const readers[] = {
     [TPCD_FILE_TF] = &tf_reader,           [TPCD_FILE_CAPTURE] = &capture_reader,
-    [TPCD_FILE_RAW] = &raw_reader,         [TPCD_FILE_NPY] = &digit_table_reader,
-    [TPCD_FILE_CSV] = &digit_table_reader, [TPCD_FILE_STARTS] = &starts_reader,
+    [TPCD_FILE_RAW] = &raw_reader,         [TPCD_FILE_NPY] = &input_table_reader,
+    [TPCD_FILE_CSV] = &input_table_reader, [TPCD_FILE_STARTS] = &starts_reader,
     [TPCD_FILE_ROOT] = &root_reader,
 };
 

@@ -1,5 +1,5 @@
 /* The frames in a command's input files: time-frame files, captures, ROOT files, a set of plain raw files,
- * tables of digits, or files of one payload. The listener is warned of damage as it is met, with the file and
+ * tables, or files of one payload. The listener is warned of damage as it is met, with the file and
  * the offset. Sources share nothing but what their options name, so each may be used in a thread of its own.
  */
 #pragma once
@@ -108,8 +108,8 @@ void source_unload(source *self, tpcd_frame *frame);
 /* The file in which a loaded frame's data begin. */
 const char *source_path_of(const source *self, const tpcd_frame *frame);
 
-/* Where a byte lies that a frame refers to. Digits from a table are copies: their offset is SOURCE_NO_OFFSET,
- * and their path is NULL if there are several files. */
+/* Where a byte lies that a frame refers to. Digits and clusters from a table are copies: their offset is
+ * SOURCE_NO_OFFSET, and their path is NULL if there are several files. */
 source_place source_locate(const source *self, const uint8_t *byte);
 
 /* Damage */

@@ -23,18 +23,21 @@ extern const column_words side_words, chamber_words;
 
 #define BESIDE_SECTOR .type = COLUMN_WHOLE, .least = -1, .most = FIRST_NAMED_VALUE - 1, .is_optional = true
 
-#define WANTED_PAD_COLUMNS(sector_is_optional)                                            \
+#define WANTED_PLACE_COLUMNS(sector_is_optional, pad_type, last_pad)                      \
     [SECTOR_COLUMN] = {{"sector", "sec"},                                                 \
                        COLUMN_WHOLE,                                                      \
                        .most = TPCD_SECTORS - 1,                                          \
                        .is_optional = (sector_is_optional),                               \
                        .substitute = CHAMBER_COLUMN},                                     \
     [ROW_COLUMN] = {{"row", "padrow", "globalrow"}, COLUMN_WHOLE, .most = TPCD_ROWS - 1}, \
-    [PAD_COLUMN] = {{"pad"}, COLUMN_WHOLE, .most = TPCD_MAX_ROW_PADS - 1},                \
+    [PAD_COLUMN] = {{"pad"}, (pad_type), .most = (last_pad)},                             \
     [SIDE_COLUMN] = {{"side"}, BESIDE_SECTOR, .words = &side_words},                      \
     [CHAMBER_COLUMN] = {{"chamber"}, BESIDE_SECTOR, .words = &chamber_words},             \
     [ROC_COLUMN] = {{"roc"}, BESIDE_SECTOR}, [CRU_COLUMN] = {{"cru"}, BESIDE_SECTOR},     \
     [REGION_COLUMN] = {{"region"}, BESIDE_SECTOR}
+
+#define WANTED_PAD_COLUMNS(sector_is_optional) \
+    WANTED_PLACE_COLUMNS(sector_is_optional, COLUMN_WHOLE, TPCD_MAX_ROW_PADS - 1)
 
 /* The column by which a table of pads from `convert` is known, so that its other measurements are let pass.
  */

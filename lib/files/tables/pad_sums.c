@@ -2,11 +2,6 @@
 
 #include <math.h>
 
-bool pad_scope_has_row(const pad_scope *self, uint32_t row)
-{
-    return !self->selection || selection_takes(self->selection, BY_ROW, row);
-}
-
 tpcd_sector_clusters result_clusters_of(const tpcd_result *result, uint32_t sector)
 {
     const uint8_t *payload = tpcd_result_payload(result, TPCD_DATA_CLUSTERS).bytes;

@@ -3,7 +3,6 @@
 
 #include "clustering/sector_clusters.h"
 #include "engine/result.h"
-#include "files/source/selection.h"
 
 /* By pad number. A cluster belongs to the pad that is nearest to its centre. */
 typedef struct {
@@ -18,11 +17,8 @@ typedef struct {
 
 /* The part of the detector from which data can be expected. All zero is the whole. */
 typedef struct {
-    const input_selection *selection;
-    const bool *crus; /* TPCD_CRUS of them */
+    bool lacks_row[TPCD_ROWS], lacks_cru[TPCD_CRUS];
 } pad_scope;
-
-bool pad_scope_has_row(const pad_scope *self, uint32_t row);
 
 /* All zero is empty. It is too large for a stack. */
 typedef struct {

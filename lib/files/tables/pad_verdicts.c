@@ -59,7 +59,7 @@ static void judge_fecs(const uint64_t *hits, const evidence *needed, uint32_t se
     for (uint32_t row = 0; row < TPCD_ROWS; row++) {
         uint32_t region = geometry->row_region[row];
         double level = level_of_row(hits, row, verdicts).upper_quartile;
-        rows_in_scope[region] += pad_scope_has_row(scope, row);
+        rows_in_scope[region] += !scope->lacks_row[row];
         in_sector += level * geometry->row_pads[row];
         for (uint32_t pad = geometry->row_first_pad[row]; pad < geometry->row_first_pad[row + 1]; pad++) {
             expected[region][geometry->pad_channel[pad].fec] += level;
@@ -70,7 +70,7 @@ static void judge_fecs(const uint64_t *hits, const evidence *needed, uint32_t se
     for (uint32_t region = 0; region < TPCD_REGIONS; region++) {
         double in_region = in_sector / TPCD_ROWS * rows_in_scope[region];
         verdicts->dead_regions[region] = !region_has_hits[region] &&
-                                         (!scope->crus || scope->crus[TPCD_REGIONS * sector + region]) &&
+                                         !scope->lacks_cru[TPCD_REGIONS * sector + region] &&
                                          in_region >= DEAD_REGION_FECS * (double)needed->for_dead_fec;
         for (uint32_t fec = 0; fec < geometry->regions[region].fecs; fec++)
             verdicts->dead_fecs[region][fec] =
@@ -118,7 +118,7 @@ void judge_pads(const pad_sums *sums, uint32_t sector, const pad_scope *scope, s
     judge_fecs(own->has_samples ? own->samples : own->clusters, own->has_samples ? &of_samples : &of_clusters,
                sector, scope, verdicts);
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        if (pad_scope_has_row(scope, row))
+        if (!scope->lacks_row[row])
             judge_row(own, row, verdicts);
 }
 

@@ -235,11 +235,11 @@ static bool add_pads(frame_table *self, const pad_sums *all, uint32_t sector)
     const tpcd_gain_map *map = sums->has_samples ? self->table->gain : NULL;
     sector_verdicts verdicts;
     float gains[TPCD_PADS];
-    judge_pads(all, sector, &self->table->scope, &verdicts);
+    judge_pads(all, sector, &self->table->pads, &verdicts);
     measure_gains(sums, &verdicts, gains);
     for (uint32_t number = 0, row = 0; number < TPCD_PADS; number++) {
         row += number == geometry->row_first_pad[row + 1];
-        if (!pad_scope_has_row(&self->table->scope, row))
+        if (self->table->pads.lacks_row[row])
             continue;
         float correction = map ? tpcd_gain_map_sector(map, sector)[number] : 1;
         pad_verdict verdict = correction == 0 ? PAD_DEAD : verdicts.pads[number];
@@ -364,7 +364,7 @@ static uint64_t pads_in_scope(const pad_scope *scope)
 {
     uint64_t pads = 0;
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        pads += pad_scope_has_row(scope, row) ? tpcd_geometry_get()->row_pads[row] : 0;
+        pads += scope->lacks_row[row] ? 0 : tpcd_geometry_get()->row_pads[row];
     return pads;
 }
 
@@ -373,7 +373,7 @@ uint64_t result_table_count_sums(const result_table *self, const pad_sums *sums)
     uint64_t sectors = 0;
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
         sectors += sums->sectors[sector].frames > 0;
-    return sectors * pads_in_scope(&self->scope);
+    return sectors * pads_in_scope(&self->pads);
 }
 
 uint64_t result_table_count(const result_table *self, const tpcd_result *result)
@@ -386,7 +386,7 @@ uint64_t result_table_count(const result_table *self, const tpcd_result *result)
         break;
     case TABLE_OF_PADS:
         for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
-            rows += result_has_sector(result, sector) ? pads_in_scope(&self->scope) : 0;
+            rows += result_has_sector(result, sector) ? pads_in_scope(&self->pads) : 0;
         break;
     case TABLE_OF_CLUSTERS:
     case TABLE_OF_LINKS:

@@ -32,7 +32,7 @@ typedef struct {
     const char *noun;  /* for one row */
 
     /* Only a table of pads uses these. They may be left zero. */
-    pad_scope scope;
+    pad_scope pads;
     const tpcd_gain_map *gain; /* that was applied to the samples */
 } result_table;
 
