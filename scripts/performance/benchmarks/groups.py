@@ -87,6 +87,7 @@ def workloads(plan: Plan) -> Table:
         return Row(
             f"`{work}`: {sample}",
             plan.command(work, source, sample.orbits),
+            warm=plan.warm(work, source, sample.orbits),
             floor=words("cat", source, result),
             counter="digits" if work == "cluster" else "clusters",
             peer_question=words(work, source, sample.orbits),
@@ -99,7 +100,7 @@ def workloads(plan: Plan) -> Table:
         row("decompress", "decompress", pbpb, inputs.compressed(pbpb), inputs.clusters(pbpb)),
         row("seed", "seed", pbpb, inputs.clusters(pbpb), inputs.starts(pbpb)),
     ]
-    return Table("Work", ("rate", "peer_ratio", "floor_ratio", "peak_bytes"), rows)
+    return Table("Work", ("rate", "peer_ratio", "warm_peer_ratio", "floor_ratio", "peak_bytes"), rows)
 
 
 def builds(plan: Plan) -> Table:
@@ -121,6 +122,12 @@ def builds(plan: Plan) -> Table:
         name, pages = COLLISIONS[sample.collisions], inputs.pages(sample)
         rows += [
             row(f"`cluster`, {name}", "cluster", sample, pages),
+            row(
+                f"`cluster`, {name}, a noisy pad in each region",
+                "cluster",
+                sample,
+                inputs.noisy_pages(sample),
+            ),
             row(f"`digits`, {name}", "cluster", sample, pages, "--set", "output.products=digits"),
         ]
     return Table("Work", ("base_ratio", "memory_ratio"), rows)

@@ -17,6 +17,7 @@ BINS_IN_ORBIT = 445
 DIGIT = struct.Struct("<ifHBB")
 DIGITS_IN_RUN = 1000
 COLLISIONS = {"pbpb": "Pb-Pb", "pp": "pp"}
+NOISY_ROWS = 8, 24, 40, 55, 72, 89, 105, 120, 133, 146  # one in each region
 DENSE = 4  # the page format that the detector sends
 
 
@@ -96,6 +97,11 @@ class Inputs:
 
     def pages(self, sample: Sample, version: int = DENSE) -> Path:
         return self.simulated(sample, f".v{version}.raw", "--zs", version)
+
+    def noisy_pages(self, sample: Sample) -> Path:
+        return self.simulated(
+            sample, ".noisy.raw", "--noisy-pads", ",".join(f"{row}:30" for row in NOISY_ROWS)
+        )
 
     def digits(self, sample: Sample) -> Path:
         return self.simulated(sample, ".digits")

@@ -14,6 +14,7 @@ class Row:
     label: str
     command: Command
     base: Command | None = None  # what it is compared with
+    warm: Command | None = None  # `tpcd bench` for the same work
     floor: Command | None = None
     zstd: Command | None = None  # a general compressor on the same data
     counter: str = "digits"  # the path in tpcd's JSON to the count of the items of work
@@ -47,6 +48,7 @@ COLUMNS = {
     "speed_up": Column("Speed-up"),
     "base_ratio": Column("Times the other's speed"),
     "peer_ratio": Column("Times {peer}'s speed"),
+    "warm_peer_ratio": Column("The same, on warm frames"),
     "floor_ratio": Column("Times the floor's time", digits=2),
     "zstd_ratio": Column("Times zstd's speed"),
 }
@@ -82,6 +84,7 @@ def figures_of(row: Row, runs: dict[Command, Run], peer_seconds: float | None) -
         "speed_up": ratio(base.wall_seconds, own.wall_seconds),
         "peer_rate": ratio(items, peer_seconds),
         "peer_ratio": ratio(peer_seconds, own.cpu_seconds),
+        "warm_peer_ratio": ratio(peer_seconds, runs[row.warm].cpu_seconds if row.warm else None),
         "floor_rate": ratio(items, floor_seconds),
         "zstd_ratio": ratio(runs[row.zstd].cpu_seconds if row.zstd else None, own.cpu_seconds),
         "floor_ratio": ratio(own.cpu_seconds, floor_seconds),
