@@ -20,7 +20,7 @@ typedef struct {
 
 static const field option_table[] = {
     {"all", offsetof(inspect_options, all), FIELD_SWITCH,
-     .help = "List every fault, frame, link and noisy pad, not only the first."},
+     .help = "List every fault, frame, link and noisy, hot or dead pad, not only the first."},
     {"offset", offsetof(inspect_options, offset), FIELD_PATH,
      .help = "Print the page at this byte of the file, field by field."},
     {"page", offsetof(inspect_options, page), FIELD_OPTIONAL, .most = UINT32_MAX,
@@ -46,12 +46,12 @@ static bool gather(invocation *call, source *files, inventory *found)
     tpcd_request request = call->setup.request;
     request.products = TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS;
     request.per_sector = false;
-    request.survey = TPCD_SURVEY_NOISY_PADS;
+    request.survey = TPCD_SURVEY_ALL;
     found->pool = tpcd_pool_new(threads_wanted(call), &call->error);
     bool done = found->pool && command_start_processor(call) && add_frames(call, files, &request, found);
     tpcd_pool_destroy(&found->pool);
-    inventory_note_damage(found);
-    return done;
+    bool is_finished = inventory_finish(found);
+    return done && (is_finished || TPCD_FAIL(&call->error, "out of memory"));
 }
 
 /* The list of faults has begun the JSON object, so it is ended here and not by the command line. */

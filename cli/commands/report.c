@@ -8,6 +8,7 @@
 #include "report/document.h"
 #include "report/packed_numbers.h"
 #include "stats/geometry.h"
+#include "summary/odd_pads.h"
 #include "util/json.h"
 
 #include <inttypes.h>
@@ -19,10 +20,13 @@ enum {
     MAX_CLOSE_UP_BYTES = 12000000,
     MAX_NAMED_INPUTS = 20,
     MAX_NAME_BYTES = 6 * PATH_CHARS, /* if every letter is escaped */
-    MAX_OTHER_BYTES = 200000,        /* the geometry, the totals and the settings */
+    MAX_LISTED_PADS = 500,           /* in each of three lists */
+    MAX_LIST_BYTES = 3 * MAX_LISTED_PADS * 160,
+    MAX_OTHER_BYTES = 200000, /* the geometry, the totals and the settings */
 };
 
-static_assert(MAX_PLOT_SUMS_BYTES + MAX_NAMED_INPUTS * MAX_NAME_BYTES + MAX_OTHER_BYTES <= MAX_DATA_BYTES,
+static_assert(MAX_PLOT_SUMS_BYTES + MAX_NAMED_INPUTS * MAX_NAME_BYTES + MAX_LIST_BYTES + MAX_OTHER_BYTES <=
+                  MAX_DATA_BYTES,
               "only the close-up may need trimming");
 
 typedef struct {
@@ -127,14 +131,26 @@ static json_t *pack_fecs(void)
     return packed_numbers_finish(&fecs);
 }
 
+/* NULL if memory ran out. */
+static json_t *describe_odd_pads(const report *self)
+{
+    const pad_scope scope = selection_pad_scope(&self->call->selection, self->call->settings.crus.has);
+    odd_pads odd = {0};
+    json_t *lists = odd_pads_find(&odd, plot_sums_pads(self->sums), &scope)
+                        ? odd_pads_to_json(&odd, MAX_LISTED_PADS)
+                        : NULL;
+    odd_pads_clear(&odd);
+    return lists;
+}
+
 static bool write_report(report *self, output_file *file, tpcd_error *error)
 {
     json_t *all_settings = settings_to_json(&self->call->settings);
-    json_t *data =
-        json_pack("{sssososOsosososo}", "version", tpcd_version(), "inputs", describe_inputs(self), "totals",
-                  describe_totals(&self->totals), "clustering", json_object_get(all_settings, "clustering"),
-                  "faults", describe_faults(&self->totals), "geometry", web_geometry(), "fecs", pack_fecs(),
-                  "sums", plot_sums_finish(self->sums));
+    json_t *data = json_pack("{sssososOsososososo}", "version", tpcd_version(), "inputs",
+                             describe_inputs(self), "totals", describe_totals(&self->totals), "clustering",
+                             json_object_get(all_settings, "clustering"), "faults",
+                             describe_faults(&self->totals), "geometry", web_geometry(), "fecs", pack_fecs(),
+                             "odd_pads", describe_odd_pads(self), "sums", plot_sums_finish(self->sums));
     json_decref(all_settings);
     bool ok = data != NULL;
     if (ok && self->close_up) {

@@ -25,11 +25,24 @@ static void count_endpoints(inventory *self, const tpcd_tally *tally, frame_entr
                 (uint64_t)pads_of_region(cru % TPCD_REGIONS) * tpcd_frame_bins(entry->identity.orbits);
 }
 
-static void count_noisy_pads(inventory *self, uint32_t sector, const tpcd_survey *survey)
+typedef struct {
+    pad_sums *sums;
+    const tpcd_result *result;
+} summing;
+
+static void sum_pads(void *context, uint32_t sector, uint32_t worker)
 {
-    for (uint32_t pad = 0; pad < TPCD_PADS; pad++)
-        if (survey->noisy_from[pad] != TPCD_NEVER_NOISY && self->frames_noisy[sector][pad]++ == 0)
-            self->sectors[sector].noisy_pads++;
+    (void)worker;
+    const summing *work = context;
+    pad_sums_add_sector(work->sums, work->result, sector);
+}
+
+/* Lists the damage that the source has met outside its frames since the last call. */
+static void note_damage(inventory *self)
+{
+    for (const source_damage *damage; (damage = source_damage_at(self->files, self->damage_listed));
+         self->damage_listed++)
+        fault_list_add_damage(&self->faults, damage);
 }
 
 static void count_clusters(inventory *self, tpcd_span payload, bool are_given)
@@ -95,31 +108,32 @@ bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *
         count_tracks(self, &result->source);
     if (holds & TPCD_HOLDS_CTF)
         ctf_sizes_add(&self->ctf, frame->payloads[TPCD_DATA_CTF].at[0]);
-    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
-        if (!result->surveys[sector])
-            continue;
-        count_noisy_pads(self, sector, result->surveys[sector]);
-        if (holds & TPCD_HOLDS_DIGITS)
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        if (result->surveys[sector] && holds & TPCD_HOLDS_DIGITS)
             self->sectors[sector].cells += (uint64_t)TPCD_PADS * tpcd_frame_bins(frame->identity.orbits);
-    }
-    if (holds & TPCD_HOLDS_STARTS)
+    if (holds & TPCD_HOLDS_STARTS) {
         count_starts(self, tpcd_result_payload(result, TPCD_DATA_STARTS));
-    else
+    } else {
         count_clusters(self, tpcd_result_payload(result, TPCD_DATA_CLUSTERS), !(holds & TPCD_HOLDS_SAMPLES));
+        tpcd_pool_run(self->pool, sum_pads, &(summing){&self->pads, result}, TPCD_SECTORS);
+    }
     self->holds |= holds;
 
-    inventory_note_damage(self);
+    note_damage(self);
     return TPCD_APPEND(&self->frames, entry) &&
            (!(holds & TPCD_HOLDS_PAGES) ||
             page_audit(frame, tally, self->pool, &self->pages, &self->faults)) &&
            (!(holds & TPCD_HOLDS_DIGITS) || digit_audit(frame, tally, &self->digits, &self->faults));
 }
 
-void inventory_note_damage(inventory *self)
+bool inventory_finish(inventory *self)
 {
-    for (const source_damage *damage; (damage = source_damage_at(self->files, self->damage_listed));
-         self->damage_listed++)
-        fault_list_add_damage(&self->faults, damage);
+    note_damage(self);
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        for (uint32_t pad = 0; self->pads.sectors[sector].has_samples && pad < TPCD_PADS; pad++)
+            self->sectors[sector].noisy_pads += self->pads.sectors[sector].noisy_frames[pad] > 0;
+    const pad_scope scope = selection_pad_scope(self->selection, self->expected_crus->has);
+    return odd_pads_find(&self->odd, &self->pads, &scope);
 }
 
 inventory *inventory_new(const source *files, const input_selection *selection, const settings *configured,
@@ -141,6 +155,7 @@ void inventory_destroy(inventory **self)
         return;
     free((*self)->frames.at);
     summary_clear(&(*self)->totals);
+    odd_pads_clear(&(*self)->odd);
     free(*self);
     *self = NULL;
 }
@@ -194,7 +209,7 @@ bool inventory_next_noisy_pad(const inventory *self, uint32_t *position, noisy_p
     const tpcd_geometry *geometry = tpcd_geometry_get();
     while (*position < TPCD_SECTORS * TPCD_PADS) {
         uint32_t sector = *position / TPCD_PADS, number = (*position)++ % TPCD_PADS, row = 0;
-        if (self->frames_noisy[sector][number] == 0)
+        if (self->pads.sectors[sector].noisy_frames[number] == 0)
             continue;
         while (geometry->row_first_pad[row + 1] <= number)
             row++;
@@ -204,7 +219,7 @@ bool inventory_next_noisy_pad(const inventory *self, uint32_t *position, noisy_p
                            .cru = sector * TPCD_REGIONS + geometry->row_region[row],
                            .fec = geometry->pad_channel[number].fec,
                            .channel = geometry->pad_channel[number].channel,
-                           .frames = self->frames_noisy[sector][number]};
+                           .frames = (uint32_t)self->pads.sectors[sector].noisy_frames[number]};
         return true;
     }
     return false;

@@ -6,6 +6,7 @@
 #include "inspect/page_audit.h"
 #include "pages/trigger_entries.h"
 #include "settings/settings.h"
+#include "summary/odd_pads.h"
 #include "summary/summary_output.h"
 
 enum { FIRST_TRIGGERS = 5 };
@@ -32,7 +33,7 @@ typedef struct {
     const source *files;
     const number_set *expected_crus; /* empty for every CRU of the sectors that have a page */
     const input_selection *selection;
-    tpcd_pool *pool; /* for page_audit */
+    tpcd_pool *pool; /* lent while frames are added */
     fault_list faults;
 
     summary totals; /* filled by the runner */
@@ -45,7 +46,8 @@ typedef struct {
     page_counts pages;
     uint64_t frames_of_pages, frames_with[TPCD_ALL_ENDPOINTS];
     digit_counts digits;
-    uint32_t frames_noisy[TPCD_SECTORS][TPCD_PADS];
+    pad_sums pads;
+    odd_pads odd; /* set by inventory_finish */
 
     record_spread clusters; /* those that the input holds, compressed or not */
     uint64_t tracks, attached;
@@ -59,12 +61,12 @@ inventory *inventory_new(const source *files, const input_selection *selection, 
                          fault_listing listing);
 void inventory_destroy(inventory **self);
 
-/* The result needs clusters, trigger words and the survey of noisy pads, or else start hits from a file.
+/* The result needs clusters, trigger words and a whole survey, or else start hits from a file.
  * False if memory ran out. */
 bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *result);
 
-/* Lists the damage that the source has met outside its frames since the last call. */
-void inventory_note_damage(inventory *self);
+/* Lists the last of the damage, and judges the pads. False if memory ran out. */
+bool inventory_finish(inventory *self);
 
 typedef struct {
     uint64_t endpoints, pages, samples, faults;

@@ -141,6 +141,8 @@ json_t *inventory_to_json(const inventory *self)
         add_pages(self, root);
     if (self->holds & TPCD_HOLDS_SAMPLES)
         json_object_set_new(root, "noisy_pad_list", noisy_pads_to_json(self));
+    if (self->holds & TPCD_HOLDS_ANY_SOURCE)
+        json_object_update_new(root, odd_pads_to_json(&self->odd, SIZE_MAX));
     if (self->holds & TPCD_HOLDS_DIGITS)
         json_object_set_new(root, "digit_values",
                             record_spread_to_json(&self->digits.values, &digit_records));

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { FIRST_FRAMES = 10, FIRST_NOISY_PADS = 5 };
+enum { FIRST_FRAMES = 10, FIRST_PADS = 5 };
 
 static void print_contents(const inventory *self)
 {
@@ -179,6 +179,46 @@ static void print_noisy_pads(const inventory *self, uint64_t most)
     listing_print_rest(count, most, "--all");
 }
 
+static void print_odd_pads(const odd_pad_list *pads, uint64_t most)
+{
+    for (size_t i = 0; i < TPCD_MIN(pads->count, most); i++) {
+        const odd_pad *pad = &pads->at[i];
+        listing_print(
+            "", "sector %u row %u pad %u (CRU %u FEC %u channel %u): %" PRIu64 " %s, its neighbours %" PRIu64,
+            pad->sector, pad->row, pad->pad, pad->cru, pad->fec, pad->channel, pad->count,
+            pad->is_by_samples ? "digits" : "clusters", pad->usual);
+    }
+    listing_print_rest(pads->count, most, "--all");
+}
+
+static void print_dead_links(const dead_links *links)
+{
+    text fecs = {0};
+    if (links->first_fec == links->last_fec)
+        text_add(&fecs, " FEC %u", links->first_fec);
+    else if (!links->is_whole_cru)
+        text_add(&fecs, " FECs %u-%u", links->first_fec, links->last_fec);
+    listing_print("", "sector %u CRU %u%s: all %u pads", links->cru / TPCD_REGIONS, links->cru, fecs.chars,
+                  TPCD_FEC_CHANNELS * (links->last_fec - links->first_fec + 1));
+}
+
+static void print_hot_and_dead_pads(const odd_pads *odd, uint64_t most)
+{
+    if (odd->hot.count == 0)
+        listing_print("Hot pads", "none");
+    else
+        listing_print("Hot pads", "%zu", odd->hot.count);
+    print_odd_pads(&odd->hot, most);
+    if (odd_pads_count_dead(odd) == 0)
+        listing_print("Dead pads", "none found");
+    else
+        listing_print("Dead pads", "%" PRIu64, odd_pads_count_dead(odd));
+    for (size_t i = 0; i < TPCD_MIN(odd->links.count, most); i++)
+        print_dead_links(&odd->links.at[i]);
+    listing_print_rest(odd->links.count, most, "--all");
+    print_odd_pads(&odd->dead, most);
+}
+
 /* A column of a table, which is left out unless the input holds one of these kinds of data. */
 typedef struct {
     const char *heading;
@@ -344,7 +384,9 @@ void inventory_print(const inventory *self, bool wants_all)
     if (self->holds & (TPCD_HOLDS_PAGES | TPCD_HOLDS_CTF | TPCD_HOLDS_TRIGGERS))
         print_triggers(&self->triggers);
     if (self->holds & TPCD_HOLDS_SAMPLES)
-        print_noisy_pads(self, wants_all ? UINT64_MAX : FIRST_NOISY_PADS);
+        print_noisy_pads(self, wants_all ? UINT64_MAX : FIRST_PADS);
+    if (self->holds & TPCD_HOLDS_ANY_SOURCE)
+        print_hot_and_dead_pads(&self->odd, wants_all ? UINT64_MAX : FIRST_PADS);
     print_frames(self, wants_all ? UINT64_MAX : FIRST_FRAMES);
     print_sectors(self);
     if (wants_all)

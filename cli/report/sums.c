@@ -14,6 +14,7 @@ enum {
     WIDTH_VALUES = 1 << 8,
     FLAG_SETS = 2 * TPCD_SINGLE,
     MAX_FRAME_GROUPS = 2048,
+    PAD_MAPS = 5, /* in sectors_to_json */
 };
 
 static const uint8_t chamber_of_region[TPCD_REGIONS] = {0, 0, 0, 0, 1, 1, 2, 2, 3, 3};
@@ -29,12 +30,6 @@ static const char *const fate_names[TPCD_FATES] = {
     [TPCD_CUT_SINGLE_PAD] = "qmax_cutoff_single_pad",
 };
 
-/* By pad number. */
-typedef struct {
-    uint64_t samples[TPCD_PADS], charge[TPCD_PADS], noisy_frames[TPCD_PADS];
-    uint64_t clusters[TPCD_PADS], qtot[TPCD_PADS];
-} pad_maps;
-
 typedef struct {
     uint64_t qmax[QMAX_VALUES], qtot[QTOT_VALUES], sigma_pad[WIDTH_VALUES], sigma_time[WIDTH_VALUES];
 } spectra;
@@ -44,8 +39,7 @@ typedef struct {
     spectra chambers[CHAMBERS];
     uint64_t bin_samples[SIDES][TPCD_CODED_BINS], bin_clusters[SIDES][TPCD_CODED_BINS];
     uint64_t maxima[TPCD_FATES], flag_sets[FLAG_SETS];
-    uint64_t off_pads; /* clusters from outside can lie beyond their row's end */
-    uint32_t bins;     /* that are in use */
+    uint32_t bins; /* that are in use */
 } histograms;
 
 /* Consecutive frames. */
@@ -56,7 +50,7 @@ typedef struct {
 struct plot_sums {
     tpcd_pool *pool;
     const surveyed_frame *at_hand;
-    pad_maps sectors[TPCD_SECTORS];
+    pad_sums pads;
     uint64_t sampled_frames, sampled_bins;
     frame_group groups[MAX_FRAME_GROUPS];
     uint64_t frames, group_frames;
@@ -68,7 +62,7 @@ enum {
     /* No sample lies past the longest frame. */
     MAX_PROFILE_COUNTS =
         SIDES * (TPCD_CODED_BINS + (TPCD_MAX_ORBITS + 1) * TPCD_ORBIT_CROSSINGS / TPCD_BIN_CROSSINGS),
-    MAX_COUNTS = (TPCD_SECTORS * sizeof(pad_maps) + CHAMBERS * sizeof(spectra)) / sizeof(uint64_t) +
+    MAX_COUNTS = TPCD_SECTORS * PAD_MAPS * TPCD_PADS + CHAMBERS * sizeof(spectra) / sizeof(uint64_t) +
                  MAX_PROFILE_COUNTS,
     MAX_GROUP_BYTES = 128,
     MAX_OTHER_BYTES = 10000,
@@ -102,25 +96,19 @@ static void add_counts(uint64_t *sums, const uint64_t *more, size_t length)
 
 #define ADD_ALL(sums, more) add_counts(sums, more, TPCD_LENGTH(sums))
 
-static void add_survey(const tpcd_survey *survey, uint32_t side, pad_maps *pads, histograms *counts)
+static void add_survey(const tpcd_survey *survey, uint32_t side, histograms *counts)
 {
     ADD_ALL(counts->maxima, survey->maxima);
-    ADD_ALL(pads->charge, survey->pad_charge);
-    for (uint32_t pad = 0; pad < TPCD_PADS; pad++) {
-        pads->samples[pad] += survey->pad_samples[pad];
-        pads->noisy_frames[pad] += survey->noisy_from[pad] != TPCD_NEVER_NOISY;
-    }
     for (uint32_t bin = 0; bin < survey->bins; bin++)
         counts->bin_samples[side][bin] += survey->bin_samples[bin];
     counts->bins = TPCD_MAX(counts->bins, survey->bins);
 }
 
-static void add_row(const tpcd_cluster *clusters, size_t count, uint32_t row, uint32_t side, pad_maps *pads,
+static void add_row(const tpcd_cluster *clusters, size_t count, uint32_t row, uint32_t side,
                     histograms *counts)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
-    uint32_t first_pad = geometry->row_first_pad[row], row_pads = geometry->row_pads[row],
-             bins = counts->bins;
+    uint32_t bins = counts->bins;
     spectra *chamber = &counts->chambers[chamber_of_region[geometry->row_region[row]]];
     for (const tpcd_cluster *cluster = clusters; cluster < clusters + count; cluster++) {
         chamber->qmax[TPCD_MIN(cluster->qmax, QMAX_VALUES - 1)]++;
@@ -132,14 +120,6 @@ static void add_row(const tpcd_cluster *clusters, size_t count, uint32_t row, ui
         uint32_t bin = tpcd_cluster_time(cluster) / TPCD_POSITION_SCALE;
         counts->bin_clusters[side][bin]++;
         bins = TPCD_MAX(bins, bin + 1);
-
-        uint32_t pad = (cluster->pad + TPCD_POSITION_SCALE / 2u) / TPCD_POSITION_SCALE;
-        if (pad < row_pads) {
-            pads->clusters[first_pad + pad]++;
-            pads->qtot[first_pad + pad] += cluster->qtot;
-        } else {
-            counts->off_pads++;
-        }
     }
     counts->bins = bins;
 }
@@ -149,13 +129,14 @@ static void add_sector(void *context, uint32_t sector, uint32_t worker)
     plot_sums *self = context;
     uint32_t side = sector / (TPCD_SECTORS / SIDES);
     const tpcd_survey *survey = self->at_hand->result->surveys[sector];
+    pad_sums_add_sector(&self->pads, self->at_hand->result, sector);
     if (survey)
-        add_survey(survey, side, &self->sectors[sector], &self->workers[worker]);
+        add_survey(survey, side, &self->workers[worker]);
     const tpcd_sector_clusters *found = &self->at_hand->sectors[sector];
     for (size_t row = 0, first = 0; row < TPCD_ROWS; first += found->row_clusters[row++])
         if (found->row_clusters[row] > 0)
             add_row(found->records + first, found->row_clusters[row], (uint32_t)row, side,
-                    &self->sectors[sector], &self->workers[worker]);
+                    &self->workers[worker]);
 }
 
 static frame_group join_groups(frame_group first, frame_group next)
@@ -193,6 +174,11 @@ void plot_sums_add(plot_sums *self, const surveyed_frame *surveyed)
     }
 }
 
+const pad_sums *plot_sums_pads(const plot_sums *self)
+{
+    return &self->pads;
+}
+
 json_t *plot_sums_maxima(const plot_sums *self)
 {
     json_t *fates = json_object();
@@ -222,7 +208,6 @@ static void add_histograms(histograms *total, const histograms *more)
         add_counts(total->bin_clusters[side], more->bin_clusters[side], more->bins);
     }
     ADD_ALL(total->flag_sets, more->flag_sets);
-    total->off_pads += more->off_pads;
     total->bins = TPCD_MAX(total->bins, more->bins);
 }
 
@@ -231,7 +216,7 @@ static void add_histograms(histograms *total, const histograms *more)
 static json_t *sectors_to_json(const plot_sums *self)
 {
     json_t *list = json_array();
-    for (const pad_maps *pads = self->sectors; pads < self->sectors + TPCD_SECTORS; pads++)
+    for (const sector_sums *pads = self->pads.sectors; pads < self->pads.sectors + TPCD_SECTORS; pads++)
         json_append(&list, json_pack("{sososososo}", "samples", PACK_ALL(pads->samples), "charge",
                                      PACK_ALL(pads->charge), "noisy", PACK_ALL(pads->noisy_frames),
                                      "clusters", PACK_ALL(pads->clusters), "qtot", PACK_ALL(pads->qtot)));
@@ -274,10 +259,13 @@ json_t *plot_sums_finish(plot_sums *self)
     histograms *total = &self->workers[0];
     for (uint32_t worker = 1; worker < tpcd_pool_size(self->pool); worker++)
         add_histograms(total, &self->workers[worker]);
+    uint64_t off_pads = 0;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        off_pads += self->pads.sectors[sector].off_pads;
     return json_pack("{sosososososososososi}", "sectors", sectors_to_json(self), "chambers",
                      chambers_to_json(total), "sides", sides_to_json(total), "groups", groups_to_json(self),
                      "maxima", plot_sums_maxima(self), "flag_sets",
-                     json_of_counts(total->flag_sets, FLAG_SETS), "off_pads", json_of_count(total->off_pads),
+                     json_of_counts(total->flag_sets, FLAG_SETS), "off_pads", json_of_count(off_pads),
                      "sampled_frames", json_of_count(self->sampled_frames), "sampled_bins",
                      json_of_count(self->sampled_bins), "frame_bins", (int)self->longest_frame);
 }

@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "clustering/sector_clusters.h"
 #include "engine/result.h"
+#include "files/tables/pad_sums.h"
 #include "frame/frame.h"
 
 #include <jansson.h>
@@ -24,6 +25,8 @@ plot_sums *plot_sums_new(tpcd_pool *pool);
 void plot_sums_destroy(plot_sums **self);
 
 void plot_sums_add(plot_sums *self, const surveyed_frame *surveyed);
+
+const pad_sums *plot_sums_pads(const plot_sums *self);
 
 /* How many maxima each cut removed, and how many were kept. */
 json_t *plot_sums_maxima(const plot_sums *self);

@@ -77,42 +77,13 @@ function findPads(name, test) {
 
 const noisyPads = findPads("noisy", (frames) => frames > 0);
 
-/**
- * The pads without a hit: whole CRUs, whole FECs of a CRU, and single ones. A FEC or a pad is listed only if so
- * many hits were to be expected there that chance is no explanation; the others are just counted.
- */
-function findEmptyPads() {
-  // A track leaves several samples on a pad, and several clusters on a FEC.
-  const [name, onPad, onFec] = hasSamples ? ["samples", 100, 2000] : ["clusters", 30, 200];
-  const empty = { count: 0, crus: [], fecs: [], pads: [] };
-  for (const sector of presentSectors) {
-    const regions = new Map();
-    geometry.rows.forEach(({ region, pads }, row) => {
-      if (!regions.has(region)) regions.set(region, { place: { sector, row }, fecs: [], pads: [] });
-      const { fecs, pads: unlikely } = regions.get(region);
-      const hits = padsOfRow(sectors[sector][name], row);
-      const usual = hits.slice().sort()[pads >> 1];
-      hits.forEach((count, pad) => {
-        const fec = (fecs[fecOf({ row, pad })] ??= { sector, row, pad, hits: 0 });
-        fec.hits += count;
-        empty.count += count === 0;
-        // A cluster's centre seldom lies on the outermost pad.
-        const isJudged = hasSamples || (pad > 0 && pad < pads - 1);
-        if (count === 0 && usual >= onPad && isJudged) unlikely.push({ sector, row, pad });
-      });
-    });
-    for (const { place, fecs, pads } of regions.values()) {
-      const mean = sum(fecs.map(({ hits }) => hits)) / fecs.length;
-      const silent = fecs.filter(({ hits }) => hits === 0 && mean >= onFec);
-      if (mean === 0) empty.crus.push(place);
-      empty.fecs.push(...silent);
-      empty.pads.push(...pads.filter((pad) => !silent.includes(fecs[fecOf(pad)])));
-    }
-  }
-  return empty;
-}
+/** As odd_pads.h gives them. The lists may be cut short; the counts are whole. */
+const {
+  hot_pads: hotCount, dead_pads: deadCount, hot_pad_list: hotPads, dead_pad_list: deadPads, dead_link_list: deadLinks,
+} = data.odd_pads;
 
-const emptyPads = findEmptyPads();
+const emptyCount = sum(presentSectors.map((sector) =>
+  sectors[sector][hasSamples ? "samples" : "clusters"].filter((count) => count === 0).length));
 
 /** What the reader has picked. A change is followed by redrawing. */
 const choice = {

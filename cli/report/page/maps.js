@@ -2,7 +2,8 @@
 "use strict";
 
 const MAX_MARKS = 4000; // more would hide the map
-const [NOISY_COLOUR, EMPTY_COLOUR] = [RED, "#ffffff"];
+const [NOISY_COLOUR, HOT_COLOUR, DEAD_COLOUR] = [RED, "#ff40ff", "#ffffff"];
+const OFF_SCALE = { factor: 2, rgb: [255, 64, 255] }; // for values so many times the scale's end
 
 const MEASURES = {
   occupancy: {
@@ -21,10 +22,11 @@ const MEASURES = {
 
 const marks = [
   ...noisyPads.slice(0, MAX_MARKS).map((place) => ({ ...place, colour: NOISY_COLOUR })),
-  ...emptyPads.pads.slice(0, MAX_MARKS).map((place) => ({ ...place, colour: EMPTY_COLOUR })),
+  ...hotPads.map((place) => ({ ...place, colour: HOT_COLOUR })),
+  ...deadPads.map((place) => ({ ...place, colour: DEAD_COLOUR })),
 ];
 
-/** A scale that the few most extreme of the values do not stretch. */
+/** A scale that the few most extreme of the values do not stretch. Those far above it get a colour of their own. */
 function scaleOfMost(lists) {
   const values = [];
   for (const list of lists) for (const value of list) if (value > 0) values.push(value);
@@ -32,7 +34,18 @@ function scaleOfMost(lists) {
   const skipped = Math.floor(sorted.length / 200);
   // The darkest colour would be lost among pads that are mostly empty.
   const isSparse = 2 * sorted.length < lists.length * PADS;
-  return Draw.colourScale([sorted[skipped] / (isSparse ? 4 : 1), sorted.at(-1 - skipped)]);
+  const scale = Draw.colourScale([sorted[skipped] / (isSparse ? 4 : 1), sorted.at(-1 - skipped)]);
+  if (!scale) return null;
+  const limit = OFF_SCALE.factor * scale.valueAt(1);
+  const rgb = (value) => (value > limit ? OFF_SCALE.rgb : scale.rgb(value));
+  return { ...scale, rgb, offScale: sorted.filter((value) => value > limit) };
+}
+
+function showLegend(selector, scale) {
+  Draw.legend(find(selector), scale);
+  const beyond = scale?.offScale ?? [];
+  const words = beyond.length > 0 && `${counted(beyond.length, "pad")} off the scale, up to ${quantity(beyond.at(-1))}`;
+  fill(`${selector} + .unit`, measured().unit, ...(words ? [key(`rgb(${OFF_SCALE.rgb})`, words, "")] : []));
 }
 
 /** The chosen measure by sector and pad number, and by sector, row and pad. */
@@ -67,13 +80,12 @@ function makeClickable(canvas, placeAt, onClick) {
 }
 
 function showPlates() {
-  const { byRow, scale, unit } = measured();
-  Draw.legend(find("#legend"), scale);
+  const { byRow, scale } = measured();
+  showLegend("#legend", scale);
   document.querySelectorAll("#plates canvas").forEach((canvas, side) => {
     const placeAt = Draw.endPlate(canvas, geometry, side, byRow, scale, { marks, chosen: choice.sector });
     makeClickable(canvas, placeAt, ({ sector }) => choose({ sector }));
   });
-  for (const caption of document.querySelectorAll(".unit")) caption.textContent = unit;
   for (const button of find("#measures").children) button.ariaPressed = button.textContent === choice.measure;
 }
 
@@ -90,15 +102,18 @@ function showPadPlane() {
   pen.restore();
 
   const centreOf = (row, pad) => [xOf(geometry.rows[row].x), yOf(Draw.padY(geometry.rows[row], sector, pad))];
-  pen.lineWidth = 1.25;
-  for (const { row, pad, colour } of marks.filter((mark) => mark.sector === sector))
-    Draw.ring(pen, ...centreOf(row, pad), 4, colour);
+  for (const { row, pad, colour } of marks.filter((mark) => mark.sector === sector)) {
+    pen.lineWidth = 3.5; // a dark rim, for the bright end of the scale
+    Draw.ring(pen, ...centreOf(row, pad), 5, "#0f1319");
+    pen.lineWidth = 1.5;
+    Draw.ring(pen, ...centreOf(row, pad), 5, colour);
+  }
   const [x, y] = centreOf(choice.row, sector < 18 ? 0 : geometry.rows[choice.row].pads - 1);
   Draw.label(pen, "▲", x, y + 7);
   const isInner = choice.row < 20;
   Draw.label(pen, `row ${choice.row}`, isInner ? x - 5 : x - 8, y + (isInner ? 22 : 8), isInner ? "left" : "right");
 
-  Draw.legend(find("#plane-legend"), scale);
+  showLegend("#plane-legend", scale);
   find("#sector").value = sector;
   const placeAt = (left, top) => valuesAt(left, top) && Draw.placeInSector(geometry, sector, ...valuesAt(left, top));
   makeClickable(find("#plane"), placeAt, ({ row }) => choose({ row }));
@@ -111,7 +126,7 @@ function setUpMaps() {
   find("#sector").append(...sectors.map((_, sector) =>
     new Option(`${sector} (${sectorName(sector)})${presentSectors.includes(sector) ? "" : ", no data"}`, sector)));
   find("#sector").onchange = ({ target }) => choose({ sector: Number(target.value) });
-  fill("#mark-key", ...[[NOISY_COLOUR, "noisy"], [EMPTY_COLOUR, "empty"]]
+  fill("#mark-key", ...[[NOISY_COLOUR, "noisy"], [HOT_COLOUR, "hot"], [DEAD_COLOUR, "dead"]]
     .filter(([colour]) => marks.some((mark) => mark.colour === colour))
     .map(([colour, name]) => key(colour, name, "")));
 }

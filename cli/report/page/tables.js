@@ -2,6 +2,7 @@
 "use strict";
 
 const MAX_LISTED = 500;
+const padsOfLinks = (firstFec, lastFec) => 80 * (lastFec - firstFec + 1);
 
 // Each is [its count among the maxima, what it removes, the settings behind it], in the order of the finder.
 const CUTS = [
@@ -39,6 +40,8 @@ function showFigures() {
     samples > 0 && ["mean occupancy", `${quantity(occupancyOf(samples / PADS / presentSectors.length))} %`],
     ["cluster", totals.clusters],
     hasSamples && ["noisy pad", noisyPads.length, noisyPads.length > 0],
+    hotCount > 0 && ["hot pad", hotCount, true],
+    deadCount > 0 && ["dead pad", deadCount, true],
     ["fault", faults, faults > 0],
   ];
   fill("#figures", ...figures.filter(Boolean).map(([name, value, warns]) =>
@@ -92,36 +95,47 @@ function showCuts() {
 }
 
 /** `entries` are [place, cells]. A click on one goes to its row. */
-function listPlaces(selector, entries, otherwise) {
-  const rows = entries.slice(0, MAX_LISTED).map(([{ sector, row }, cells]) =>
+function listPlaces(selector, entries, otherwise, unlisted) {
+  const rows = entries.map(([{ sector, row }, cells]) =>
     Object.assign(tableRow(cells, "leads"), {
       onclick() {
         choose({ sector, row });
         find("#plane").scrollIntoView({ block: "start" });
       },
     }));
-  const rest = entries.length > MAX_LISTED ? `and ${exact(entries.length - MAX_LISTED)} more` : !entries.length && otherwise;
+  const rest = unlisted > 0 ? `and ${exact(unlisted)} more` : !entries.length && otherwise;
   find(selector).replaceChildren(...rows, ...(rest ? [tableRow([rest])] : []));
 }
 
 function showNoisyPads() {
   const busiest = noisyPads.slice().sort((a, b) => valueAt("samples", b) - valueAt("samples", a));
   fill("#noisy-source", noisyPads.length ? "by occupancy" : "");
-  listPlaces("#noisy", busiest.map((place) => [place, [
+  listPlaces("#noisy", busiest.slice(0, MAX_LISTED).map((place) => [place, [
     placeName(place),
     `${quantity(occupancyOf(valueAt("samples", place)))} %`,
     ...(sums.sampled_frames > 1 ? [counted(valueAt("noisy", place), "frame")] : []),
-  ]]), hasSamples ? "None." : "Finding them needs pages or digits.");
+  ]]), hasSamples ? "None." : "Finding them needs pages or digits.", noisyPads.length - MAX_LISTED);
 }
 
-function showEmptyPads() {
-  const { count, crus, fecs, pads } = emptyPads;
-  fill("#empty-source", count ? `${exact(count)} without a ${hasSamples ? "sample" : "cluster"}` : "");
-  listPlaces("#empty", [
-    ...fecs.map((place) => [place, [`sector ${place.sector}, CRU ${cruOf(place)}, FEC ${fecOf(place)}`, "all 80 pads"]]),
-    ...pads.map((place) => [place, [placeName(place), `CRU ${cruOf(place)}, FEC ${fecOf(place)}`]]),
-    ...crus.map((place) => [place, [`sector ${place.sector}, CRU ${cruOf(place)}`, "all pads"]]),
-  ], count ? "With so few hits, chance can explain each." : "None in the sectors that have data.");
+function showHotPads() {
+  fill("#hot-source", hotCount ? "against the median of their rows" : "");
+  listPlaces("#hot", hotPads.map((pad) => [pad, [placeName(pad), `${exact(pad.count)} ${pad.of} vs ${exact(pad.usual)}`]]),
+    "None.", hotCount - hotPads.length);
+}
+
+function describeLinks({ sector, cru, first_fec: first, last_fec: last, whole_cru: isWhole }) {
+  const fecs = isWhole ? "" : first === last ? `, FEC ${first}` : `, FECs ${first}–${last}`;
+  const row = geometry.rows.findIndex(({ region }) => region === cru % 10);
+  return [{ sector, row }, [`sector ${sector}, CRU ${cru}${fecs}`, `all ${exact(padsOfLinks(first, last))} pads`]];
+}
+
+function showDeadPads() {
+  const listed = deadPads.length + sum(deadLinks.map((links) => padsOfLinks(links.first_fec, links.last_fec)));
+  fill("#dead-source", emptyCount ? `of ${exact(emptyCount)} without a ${hasSamples ? "sample" : "cluster"}` : "");
+  listPlaces("#dead", [
+    ...deadLinks.map(describeLinks),
+    ...deadPads.map((pad) => [pad, [placeName(pad), `0 ${pad.of} vs ${exact(pad.usual)}`]]),
+  ], emptyCount ? "With so few hits, chance can explain each." : "None in the sectors that have data.", deadCount - listed);
 }
 
 function showTables() {
@@ -130,7 +144,8 @@ function showTables() {
   showNotes();
   showCuts();
   showNoisyPads();
-  showEmptyPads();
+  showHotPads();
+  showDeadPads();
   find("#settings").hidden = !hasSamples;
   fill("#settings p", ...Object.entries(data.clustering).map(([name, value]) =>
     element("span", [`${name} `, element("b", [String(value ?? "none")])], "key")));

@@ -130,9 +130,11 @@ void measure_gains(const sector_sums *sums, const sector_verdicts *verdicts, flo
         double means[TPCD_MAX_ROW_PADS];
         size_t count = 0;
         for (uint32_t pad = first; pad < end; pad++) {
-            /* An outermost pad also gets the weak ends of tracks that pass beside the row. */
+            /* A pad at the end of a row, or beside a dead one, also gets the weak flanks of its neighbour's
+             * tracks. */
             bool is_measured = sums->clusters[pad] >= LEAST_CLUSTERS_FOR_GAIN && pad != first &&
-                               pad != end - 1 && verdicts->pads[pad] == PAD_USUAL &&
+                               pad != end - 1 && verdicts->pads[pad - 1] != PAD_DEAD &&
+                               verdicts->pads[pad + 1] != PAD_DEAD && verdicts->pads[pad] == PAD_USUAL &&
                                sums->noisy_frames[pad] == 0;
             gains[pad] = is_measured ? (float)exp(sums->log_qmax[pad] / (double)sums->clusters[pad]) : NAN;
             if (is_measured)

@@ -17,5 +17,6 @@ typedef struct {
 void judge_pads(const pad_sums *sums, uint32_t sector, const pad_scope *scope, sector_verdicts *verdicts);
 
 /* The geometric mean of each pad's qMax, which the long tail of charges sways less than the plain mean, over
- * the median of those in its row. NaN for a pad that has too few clusters, is not usual, or ends its row. */
+ * the median of those in its row. NaN for a pad that has too few clusters, is not usual, or lacks a live
+ * neighbour. */
 void measure_gains(const sector_sums *sums, const sector_verdicts *verdicts, float gains[TPCD_PADS]);

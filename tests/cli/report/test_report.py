@@ -271,14 +271,24 @@ class InBrowser(ReportTest):
         browser.point_at(*self.on_plot("#view", 50, (29.5, 285.5), 3, (-0.5, 71.5)))
         browser.wait_for("#tip", "pad 3, time bin 50: 20 ADC")
 
-    def test_it_lists_an_empty_pad_only_where_chance_is_no_explanation(self):
+    def test_it_lists_a_dead_pad_only_where_chance_is_no_explanation(self):
         busy = {(7, 0, 3 * time, pad): 9 for time in range(100) for pad in range(66) if pad != 30}
         browser = self.open(self.write("a.digits", digits_of(busy | {(7, 1, 5, 5): 9})))
-        self.assertEqual(browser.text("#empty-source"), "14,494 without a sample")
+        self.assertEqual(browser.text("#dead-source"), "of 14,494 without a sample")
         self.assertIn("time bins 0 to 297 of 891", browser.text("#notes"))
         self.assertIn(f"{100 * 6501 / 298 / 14560:.2f} %mean occupancy", browser.text("#figures"))
-        listed = re.findall(r"sector 7, (row \d+, pad \d+|CRU \d+(?=all pads))", browser.text("#empty"))
-        self.assertEqual(listed, ["row 0, pad 30", *(f"CRU {cru}" for cru in range(71, 80))])
+        self.assertEqual(browser.text("#dead"), "sector 7, row 0, pad 300 samples vs 100")
+
+    def test_a_hot_pad_is_listed_and_has_a_colour_beyond_the_scale(self):
+        spoilt = "--hot-pads", "140:33", "--dead-links", "32:4,32:5"
+        self.tpcd("simulate", "-o", "a.raw", "--sectors", 3, *spoilt, frame_orbits=8)
+        browser = self.open("a.raw", frame_orbits=8)
+        self.assertIn("0noisy pads1hot pad160dead pads", browser.text("#figures"))
+        self.assertRegex(browser.text("#hot"), r"^sector 3, row 140, pad 33\d{3} clusters vs \d$")
+        self.assertEqual(browser.text("#dead"), "sector 3, CRU 32, FECs 4\u20135all 160 pads")
+        self.assertIn("1 pad off the scale", browser.text("#plane-legend + .unit"))
+        hot = self.on_plot("#plane", 229.15, (82, 249), (33 - 63.5) * 0.607, (-45, 45))
+        self.assertEqual(browser.pixel(*hot), (255, 64, 255, 255))
 
     def test_it_shows_what_it_can_of_compressed_clusters(self):
         self.write("a.digits", digits_of(scene()))

@@ -73,6 +73,7 @@ class Pads(TableTest):
         self.assertEqual(places(first[first["hot"]]), [(21, 5, 20)])
         dead = (gains == 0) | ((first["cru"] == 211) & (first["fec"] == 4))
         np.testing.assert_array_equal(first["dead"], dead)
+        self.assertEqual(np.isnan(first["gain"][998:1003]).tolist(), [False, True, True, True, False])
 
         np.save(self.folder / "first.npy", first)
         second = self.table("pads", "in.tf", clustering_gain="first.npy", frame_orbits=32)
