@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(tpcd VERSION 0.1.0 LANGUAGES C CXX)
+project(tpcd VERSION 0.1.0 LANGUAGES C)
 
 option(TPCD_TESTS "Build the tests, if cmocka is installed" ON)
 option(TPCD_CUDA "Build the CUDA engine, if nvcc is found" ON)
@@ -11,11 +11,19 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
 endif()
 
+# pip sets SKBUILD. It builds only the Python package, which needs neither C++ nor the daemon's libraries.
+if(NOT SKBUILD)
+  enable_language(CXX)
+  find_package(PkgConfig REQUIRED)
+  set(TPCD_PROGRAM_NEEDS REQUIRED)
+endif()
+
 include(cmake/Flags.cmake)
 include(cmake/Cuda.cmake)
 include(cmake/Modules.cmake)
-find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(LibArchive 3.3.3 ${TPCD_PROGRAM_NEEDS})
 
 # The program and the shared library are linked from the same objects. With hidden symbols, code that is fit for a
 # shared library calls and inlines as directly as any other.
@@ -28,7 +36,11 @@ function(tpcd_add_product)
   endforeach()
 endfunction()
 
-tpcd_add_product(lib cuda daemon cli)
+tpcd_add_product(lib cuda python)
+if(SKBUILD)
+  return()
+endif()
+tpcd_add_product(daemon cli)
 add_subdirectory(cmake/packaging)
 
 if(TPCD_TESTS)

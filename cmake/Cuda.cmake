@@ -38,5 +38,5 @@ if(CMAKE_CUDA_COMPILER AND NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
 endif()
 
 if(CMAKE_CUDA_COMPILER)
-  enable_language(CUDA)
+  enable_language(CXX CUDA)
 endif()

@@ -13,6 +13,9 @@ set(host_flags -ffp-contract=off -fno-math-errno -Wall -Wextra -Wshadow -Wconver
 if(TPCD_WERROR)
   list(APPEND host_flags -Werror)
 endif()
+if(SKBUILD) # a wheel is stripped
+  list(APPEND host_flags -g0)
+endif()
 if(TPCD_SANITIZE)
   list(APPEND host_flags -fsanitize=${TPCD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer
                          -g1) # enough for their reports, and far quicker to compile

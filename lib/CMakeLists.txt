@@ -1,5 +1,3 @@
-pkg_check_modules(UNPACKERS REQUIRED IMPORTED_TARGET libarchive>=3.3.3 zlib)
-
 # Formats and arithmetic.
 tpcd_add_module(base LINKS Threads::Threads m)
 tpcd_add_module(simd USES base)
@@ -39,8 +37,18 @@ tpcd_add_module(processor USES reference cpu)
 
 # Messages, files and settings.
 tpcd_add_module(wire USES engine)
-tpcd_add_module(files USES wire processor simulation LINKS PkgConfig::UNPACKERS)
+tpcd_add_module(files USES wire processor simulation LINKS ZLIB::ZLIB)
+if(LibArchive_FOUND)
+  target_link_libraries(tpcd_files PUBLIC LibArchive::LibArchive)
+else()
+  target_compile_definitions(tpcd_files PRIVATE TPCD_WITHOUT_LIBARCHIVE)
+endif()
 tpcd_add_module(settings USES files)
+
+add_subdirectory(api)
+if(SKBUILD)
+  return()
+endif()
 
 # Messages in FairMQ's shared memory. Only the module that is loaded at run time needs FairMQ.
 tpcd_add_module(shmem USES settings LINKS ${CMAKE_DL_LIBS})
@@ -50,5 +58,3 @@ if(FairMQ_FOUND)
 else()
   message(STATUS "Building without FairMQ 1.9.2 or later, and so without the module for shared memory")
 endif()
-
-add_subdirectory(api)

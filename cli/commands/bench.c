@@ -2,9 +2,9 @@
 
 #include "base/clock.h"
 #include "commands/bench_device.h"
+#include "settings/simulation_options.h"
 #include "synthetic/derived_frame.h"
 #include "synthetic/simulated_frame.h"
-#include "synthetic/simulation_options.h"
 #include "util/json.h"
 
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #include "clustering/cluster.h"
 #include "files/output/frame_writer.h"
 #include "service/service.h"
-#include "synthetic/simulation_options.h"
+#include "settings/simulation_options.h"
 #include "util/json.h"
 #include "util/log.h"
 #include "wire/dpl.h"

@@ -2,7 +2,7 @@
 
 #include "files/output/frame_writer.h"
 #include "files/tables/pad_list.h"
-#include "synthetic/simulation_options.h"
+#include "settings/simulation_options.h"
 #include "terminal/progress_bar.h"
 
 #include <inttypes.h>
@@ -21,10 +21,7 @@ static const field option_table[] = {
     SIMULATION_OPTIONS(simulate_options, "0-35"),
     {"frames", offsetof(simulate_options, frames), FIELD_NUMBER, .least = 1, .most = 1e6, .initial = "1",
      .help = "How many frames, each of frame.orbits."},
-    {"zs", offsetof(simulate_options, zs_format), FIELD_NUMBER, .least = 1, .most = 5, .initial = "4",
-     .help = "The page format."},
-    {"run", offsetof(simulate_options, run), FIELD_NUMBER, .most = UINT32_MAX, .initial = "0",
-     .help = "The run number in a .tf file."},
+    SIMULATED_PAGE_OPTIONS(simulate_options),
     {"gain", offsetof(simulate_options, gain), FIELD_PATH,
      .help = "A map of the pads' gains and dead pads, in any form that clustering.gain takes."},
     {"noisy-pads", offsetof(simulate_options, noisy_pads), FIELD_PATH,

@@ -1,6 +1,7 @@
 #include "stats/stats.h"
 
 #include "base/clock.h"
+#include "frame/completeness.h"
 #include "util/json.h"
 #include "util/log.h"
 #include "util/totals.h"
@@ -124,7 +125,7 @@ void stats_count_frame(daemon_stats *self, const tpcd_frame_identity *frame, con
         if (tally->faults[fault] == 0)
             continue;
         text line = {0};
-        totals_describe_fault(tally, fault, &line);
+        tpcd_describe_fault(tally, fault, &line);
         warn_of_fault(self, fault, "frame %" PRIu64 ": %s", frame->id, line.chars);
     }
     if (!self->last_frame.is_complete) {

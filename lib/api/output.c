@@ -2,53 +2,16 @@
 
 #include <stdlib.h>
 
-static tpcd_status status_of(const tpcd_result *result)
-{
-    switch (result->outcome) {
-    case TPCD_DONE:
-        return TPCD_OK;
-    case TPCD_OUT_OF_MEMORY:
-        return TPCD_ERROR_MEMORY;
-    case TPCD_OUTPUT_TOO_LARGE:
-    case TPCD_TOO_MANY_PAIRS:
-        return TPCD_ERROR_LIMIT;
-    case TPCD_BAD_INPUT:
-        return TPCD_ERROR_INPUT;
-    case TPCD_BAD_SETTING:
-        return TPCD_ERROR_ARGUMENT;
-    case TPCD_ENGINE_FAILED:
-        break;
-    }
-    return TPCD_ERROR_ENGINE;
-}
-
-tpcd_status tpcd_process(const tpcd_context *context, const tpcd_input *input, tpcd_output **made)
-{
-    if (made)
-        *made = NULL;
-    if (!context || !input || !made)
-        return API_NULL_ARGUMENT();
-    tpcd_output *self = malloc(sizeof *self);
-    if (!self)
-        return API_NO_MEMORY();
-    self->context = (tpcd_context *)context;
-    self->context->references++;
-    self->result = tpcd_processor_run(context->setup.processor, &input->frame, &context->setup.request);
-    if (self->result && self->result->outcome == TPCD_DONE) {
-        *made = self;
-        return TPCD_OK;
-    }
-    tpcd_status status =
-        self->result ? API_FAIL(status_of(self->result), "%s", self->result->error.message) : API_NO_MEMORY();
-    tpcd_output_free(self);
-    return status;
-}
-
 void tpcd_output_free(tpcd_output *self)
 {
     if (!self)
         return;
-    tpcd_result_release(&self->result);
+    if (self->file_starts.at)
+        free(self->result);
+    else
+        tpcd_result_release(&self->result);
+    free(self->file_starts.at);
+    free(self->sums);
     tpcd_context_free(self->context);
     free(self);
 }
@@ -104,7 +67,82 @@ tpcd_status tpcd_output_counter(const tpcd_output *self, const char *name, uint6
 {
     if (!self || !name || !value)
         return API_NULL_ARGUMENT();
-    const uint64_t *count = find_counter(&self->result->tally, name);
+    const uint64_t incomplete = self->is_incomplete;
+    const uint64_t *count =
+        strcmp(name, "frames.incomplete") == 0 ? &incomplete : find_counter(&self->result->tally, name);
     *value = count ? *count : 0;
     return count ? TPCD_OK : API_FAIL(TPCD_ERROR_ARGUMENT, "a frame has no counter '%.120s'", name);
+}
+
+const char *tpcd_fault_name(size_t number)
+{
+    return number < TPCD_FAULTS ? tpcd_fault_descriptions[number].name : NULL;
+}
+
+/* Tables */
+
+const char *tpcd_output_column(const tpcd_output *self, size_t number, const char **type)
+{
+    const char *unused;
+    return self && self->table.subject
+               ? table_describe_column(&self->table.layout, number, type ? type : &unused)
+               : NULL;
+}
+
+size_t tpcd_output_rows(const tpcd_output *self)
+{
+    if (!self || !self->table.subject)
+        return 0;
+    return self->sums ? result_table_count_sums(&self->table, self->sums)
+                      : result_table_count(&self->table, self->result);
+}
+
+size_t tpcd_output_row_size(const tpcd_output *self)
+{
+    return self && self->table.subject ? table_record_size(&self->table.layout) : 0;
+}
+
+static bool copy_rows(void *context, tpcd_span rows, tpcd_error *error)
+{
+    (void)error;
+    uint8_t **next = context;
+    memcpy(*next, rows.bytes, rows.size);
+    *next += rows.size;
+    return true;
+}
+
+tpcd_status tpcd_output_copy_rows(const tpcd_output *self, void *rows, size_t size)
+{
+    if (!self || (!rows && size > 0))
+        return API_NULL_ARGUMENT();
+    if (!self->table.subject)
+        return API_FAIL(TPCD_ERROR_ARGUMENT, "the output has no table; make it with tpcd_process_query");
+    size_t needed = tpcd_output_rows(self) * tpcd_output_row_size(self);
+    if (size < needed)
+        return API_FAIL(TPCD_ERROR_ARGUMENT, "the rows take %zu bytes, not %zu", needed, size);
+    if (needed == 0)
+        return TPCD_OK;
+    uint8_t *next = rows;
+    const tpcd_sink sink = {copy_rows, &next};
+    bool fits = self->sums
+                    ? result_table_write_sums(&self->table, &self->identity, self->sums, &sink, api_error())
+                    : result_table_write(&self->table, &self->identity, self->result, &sink, api_error());
+    return fits ? TPCD_OK : TPCD_ERROR_MEMORY;
+}
+
+tpcd_status tpcd_output_add_pads(tpcd_output *self, const tpcd_output *more)
+{
+    if (!self || !more)
+        return API_NULL_ARGUMENT();
+    if (self->table.subject != TABLE_OF_PADS || more->table.subject != TABLE_OF_PADS || more->sums)
+        return API_FAIL(TPCD_ERROR_ARGUMENT,
+                        "only one frame's table of pads can be added, and only to a table of pads");
+    if (!self->sums) {
+        self->sums = calloc(1, sizeof *self->sums);
+        if (!self->sums)
+            return API_NO_MEMORY();
+        pad_sums_add(self->sums, self->result);
+    }
+    pad_sums_add(self->sums, more->result);
+    return TPCD_OK;
 }

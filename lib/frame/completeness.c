@@ -1,5 +1,7 @@
 #include "frame/completeness.h"
 
+#include "pages/undecoded.h"
+
 #include <inttypes.h>
 
 enum { NAMED_ENDPOINTS = 6 };
@@ -134,4 +136,33 @@ void tpcd_frame_explain_incomplete(const tpcd_frame_lack *lack, const tpcd_tally
 void tpcd_explain_lost_heartbeats(const tpcd_tally *tally, text *out)
 {
     find_heartbeats(tally, out);
+}
+
+void tpcd_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out)
+{
+    const tpcd_fault_description *description = &tpcd_fault_descriptions[fault];
+    text_add(out, "%" PRIu64 " '%s' fault%s", tally->faults[fault], description->name,
+             plural(tally->faults[fault]));
+    uint32_t endpoints = 0;
+    for (uint32_t endpoint = 0; endpoint < TPCD_ALL_ENDPOINTS; endpoint++) {
+        /* Faults of digits are kept under an endpoint too, but one that had no part in them. */
+        if (tally->endpoints[endpoint].faults[fault] > 0 && tally->endpoints[endpoint].pages > 0 &&
+            endpoints++ == 0) {
+            text_add(out, " at ");
+            text_add_endpoint(out, endpoint);
+        }
+    }
+    if (endpoints > 1)
+        text_add(out, " and %u more", endpoints - 1);
+    text_add(out, ": %s", description->meaning);
+    if (fault == TPCD_FAULT_TIME)
+        text_add(out, " (are frame.orbits and frame.first_orbit right?)");
+}
+
+bool tpcd_frame_is_undecoded(const tpcd_frame *frame, const tpcd_tally *tally, tpcd_error *reason)
+{
+    for (size_t i = 0; tally->pages_decoded == 0 && i < frame->pages.count; i++)
+        if (tpcd_explain_undecoded(frame->pages.at[i].span, frame->pages.at[i].mixed_detectors, reason))
+            return true;
+    return false;
 }

@@ -23,3 +23,10 @@ void tpcd_frame_explain_incomplete(const tpcd_frame_lack *lack, const tpcd_tally
 
 /* Adds only the heartbeat frames that are missing or lack their stop bit, and where. */
 void tpcd_explain_lost_heartbeats(const tpcd_tally *tally, text *out);
+
+/* Such as "2 'magic' faults at CRU 31 endpoint 0: the ZS header or a block lacks its magic byte". */
+void tpcd_describe_fault(const tpcd_tally *tally, tpcd_fault fault, text *out);
+
+/* Whether the frame has samples only in a format that tpcd does not decode, and which. Its empty result would
+ * pass for a frame without collisions. */
+bool tpcd_frame_is_undecoded(const tpcd_frame *frame, const tpcd_tally *tally, tpcd_error *reason);

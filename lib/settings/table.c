@@ -77,7 +77,7 @@ const field settings_table[] = {
              "learns from each run's messages which of the two holds."},
     {"input.senders", AT(senders), FIELD_NUMBER, RANGE(1, 1024), .unset = "auto", .initial = "auto",
      .help = "How many senders contribute to each frame. `auto` expects one sender for each address."},
-    {"input.crus", AT(crus), FIELD_NUMBERS, .steps = STEP_READ_PAGES, RANGE(0, TPCD_CRUS - 1),
+    {"input.crus", AT(crus), FIELD_NUMBERS, LIBRARY, .steps = STEP_READ_PAGES, RANGE(0, TPCD_CRUS - 1),
      .unset = "auto", .initial = "auto",
      .help = "The CRUs that a complete frame must have. `auto` expects the CRUs seen so far in the run. "
              "Pages of other CRUs are processed too."},
@@ -162,13 +162,13 @@ const field settings_table[] = {
     {"engine.device_timeout", AT(engine.device_timeout), FIELD_SECONDS, LIBRARY, RANGE(1e-3, 3600),
      .initial = "10 s", .help = "A CUDA stream that takes longer than this over one step counts as stalled."},
 
-    {"frame.orbits", AT(given_orbits), FIELD_NUMBER, ALWAYS, RANGE(1, TPCD_MAX_ORBITS),
+    {"frame.orbits", AT(given_orbits), FIELD_NUMBER, LIBRARY, ALWAYS, RANGE(1, TPCD_MAX_ORBITS),
      .o2_name = "HBFUtils.nHBFPerTF", .unset = "auto", .initial = "auto",
      .help = "The length of a time frame in orbits: 32 since 2023, 128 before. Readout's messages state "
              "their own length. With `auto`, the data give it by their frames' spacing, their trigger bits "
              "or their extent. Where the data give no length, it is 32."},
-    {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, ALWAYS, RANGE(0, UINT32_MAX), .unset = "auto",
-     .initial = "auto",
+    {"frame.first_orbit", AT(first_orbit), FIELD_OPTIONAL, LIBRARY, ALWAYS, RANGE(0, UINT32_MAX),
+     .unset = "auto", .initial = "auto",
      .help = "For data that do not state their orbits. In plain raw files and bare pages, frame 1 begins at "
              "this orbit. Among files of digits, the frame with the lowest id does. `auto` finds the orbit "
              "from the pages, and takes 0 for digits."},

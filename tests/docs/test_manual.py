@@ -6,7 +6,7 @@ import unittest
 from harness import ROOT
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("tests/*/*.md")]
-SOURCE_FOLDERS = "cli", "cmake", "config", "cuda", "daemon", "lib", "scripts", "systemd", "tests"
+SOURCE_FOLDERS = "cli", "cmake", "config", "cuda", "daemon", "lib", "python", "scripts", "systemd", "tests"
 PATH = re.compile(rf"(?<![\w/.-])(?:{'|'.join(SOURCE_FOLDERS)})/[\w/.@-]*[\w/]")
 
 

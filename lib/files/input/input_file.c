@@ -27,8 +27,9 @@ static void replace_content(input_file *self, tpcd_span content, size_t mapped_b
 {
     if (self->mapped_bytes > 0)
         munmap((void *)self->content.bytes, self->mapped_bytes);
-    else
+    else if (!self->is_borrowed)
         free((void *)self->content.bytes);
+    self->is_borrowed = false;
     self->content = content;
     self->mapped_bytes = mapped_bytes;
     if (self->watch)
@@ -202,6 +203,16 @@ bool input_file_open(input_file *self, const char *path, input_watches *watches,
     return false;
 }
 
+bool input_file_borrow(input_file *self, const char *name, tpcd_span content, const tpcd_listener *listener,
+                       tpcd_error *error)
+{
+    *self = (input_file){.path = name, .content = content, .is_borrowed = true};
+    if (unpack_if_packed(self, listener, error))
+        return true;
+    input_file_discard(self);
+    return TPCD_FAIL(error, "cannot unpack %s: %s", name, error->message);
+}
+
 void input_file_close(input_file *self)
 {
     input_watch_end(&self->watch, true);
@@ -219,8 +230,8 @@ void input_file_discard(input_file *self)
 
 uint8_t *input_file_edit(input_file *self)
 {
-    if (self->mapped_bytes > 0) {
-        size_t size = self->content.size;
+    size_t size = self->content.size;
+    if (size > 0 && (self->mapped_bytes > 0 || self->is_borrowed)) {
         uint8_t *copy = malloc(size);
         if (!copy)
             return NULL;

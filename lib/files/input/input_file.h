@@ -22,6 +22,7 @@ typedef struct {
     bool is_unpacked;
     bool lacks_room;     /* it failed to open for want of temporary space, and may itself be sound */
     size_t mapped_bytes; /* 0 if the content is on the heap */
+    bool is_borrowed;    /* the content is the caller's memory */
     input_watch *watch;
     dev_t device;
     ino_t inode;
@@ -31,6 +32,10 @@ typedef struct {
  * unpacked. */
 bool input_file_open(input_file *self, const char *path, input_watches *watches,
                      const tpcd_listener *listener, tpcd_error *error);
+
+/* As input_file_open, for a file's content that is in memory. It is borrowed, as is the name. */
+bool input_file_borrow(input_file *self, const char *name, tpcd_span content, const tpcd_listener *listener,
+                       tpcd_error *error);
 
 /* Safe on a file that failed to open. If the file has changed, input_watches_check fails from now on. */
 void input_file_close(input_file *self);

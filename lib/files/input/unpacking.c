@@ -2,7 +2,9 @@
 
 #include "files/formats/packed_frame.h"
 
+#ifndef TPCD_WITHOUT_LIBARCHIVE
 #include <archive.h>
+#endif
 #define ZLIB_CONST
 #include <zlib.h>
 
@@ -65,6 +67,16 @@ static bool unpack_gzip_frame(const unpacker *self, tpcd_error *error)
     return passed;
 }
 
+#ifdef TPCD_WITHOUT_LIBARCHIVE
+
+static bool unpack_other_frames(const unpacker *self, tpcd_error *error)
+{
+    return TPCD_FAIL(error, "it is a %s file, and without libarchive this library unpacks only gzip",
+                     self->packer->tool);
+}
+
+#else
+
 /* libarchive answers with a warning where it would start another program. */
 static bool choose_filter(const unpacker *self, struct archive *reader, tpcd_error *error)
 {
@@ -120,10 +132,8 @@ static bool read_frames(const unpacker *self, struct archive *reader, tpcd_error
     return true;
 }
 
-static bool unpack_frames(const unpacker *self, tpcd_error *error)
+static bool unpack_other_frames(const unpacker *self, tpcd_error *error)
 {
-    if (self->packer->packing == TPCD_PACKED_GZIP)
-        return unpack_gzip_frame(self, error);
     struct archive *reader = archive_read_new();
     if (!reader)
         return TPCD_FAIL(error, "out of memory");
@@ -131,6 +141,8 @@ static bool unpack_frames(const unpacker *self, tpcd_error *error)
     archive_read_free(reader);
     return done;
 }
+
+#endif
 
 /* Moves to the first magic at or after `from`. Zeros before it are padding, as tapes and `dd` add it. */
 static void find_next_frame(const unpacker *self, size_t from)
@@ -158,7 +170,8 @@ bool unpack(tpcd_span packed, const tpcd_sink *sink, unpacking *state, tpcd_erro
     while (state->read < packed.size) {
         size_t start = state->read;
         state->is_cut = false;
-        if (!unpack_frames(&self, error))
+        if (!(self.packer->packing == TPCD_PACKED_GZIP ? unpack_gzip_frame : unpack_other_frames)(&self,
+                                                                                                  error))
             return false;
         find_next_frame(&self, TPCD_MAX(state->read, start + 1));
     }

@@ -11,11 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_OPEN = 4, BUFFER_BYTES = 1 << 16 };
+enum { MAX_OPEN = 64, BUFFER_BYTES = 1 << 16 };
 
 /* Static, because a signal handler reads it at any time and on any thread. */
 typedef struct {
-    atomic_bool in_use;
+    atomic_bool is_claimed; /* by an output */
+    atomic_bool in_use;     /* the file exists */
     char path[PATH_MAX];
 } unfinished_name;
 
@@ -92,9 +93,13 @@ static int open_temporary(output_file *self)
         memcpy(self->target, self->name, sizeof self->target);
 
     size_t slot = 0;
-    while (slot < MAX_OPEN && unfinished[slot].in_use)
+    while (slot < MAX_OPEN && atomic_exchange(&unfinished[slot].is_claimed, true))
         slot++;
-    assert(slot < MAX_OPEN);
+    if (slot == MAX_OPEN) {
+        errno = EMFILE;
+        return -1;
+    }
+    self->temporary = &unfinished[slot];
     const char *slash = strrchr(self->target, '/');
     int folder_length = slash ? (int)(slash + 1 - self->target) : 0;
     for (unsigned attempt = 0;; attempt++) {
@@ -110,8 +115,6 @@ static int open_temporary(output_file *self)
                               exists ? existing.st_mode & 0777 : 0666);
         unfinished[slot].in_use = descriptor >= 0;
         pthread_sigmask(SIG_SETMASK, &before, NULL);
-        if (descriptor >= 0)
-            self->temporary = &unfinished[slot];
         if (descriptor >= 0 || errno != EEXIST)
             return descriptor;
     }
@@ -180,10 +183,8 @@ bool output_file_commit(output_file **file, tpcd_error *error)
     bool done = output_file_flush(self, error);
     if (done && self->temporary)
         done = move_into_place(self, error);
-    if (done && self->temporary) {
+    if (done && self->temporary)
         self->temporary->in_use = false;
-        self->temporary = NULL;
-    }
     output_file_discard(file);
     return done;
 }
@@ -196,8 +197,10 @@ void output_file_discard(output_file **file)
     if (self->descriptor >= 0)
         close(self->descriptor);
     if (self->temporary) {
-        unlink(self->temporary->path);
+        if (self->temporary->in_use)
+            unlink(self->temporary->path);
         self->temporary->in_use = false;
+        self->temporary->is_claimed = false;
     }
     free(self);
     *file = NULL;

@@ -11,8 +11,7 @@ typedef struct output_file output_file;
 /* Removes the temporary files of all open outputs. Safe in a signal handler. */
 void output_files_remove_unfinished(void);
 
-/* Borrows the rule, which it applies now and again at the commit. At most four outputs can be open at once,
- * all in one thread. */
+/* Borrows the rule, which it applies now and again at the commit. At most 64 outputs can be open at once. */
 output_file *output_file_open(const char *path, content_kind kind, output_rule *rule, tpcd_error *error);
 
 const tpcd_sink *output_file_sink(const output_file *self);

@@ -341,6 +341,14 @@ bool file_set_open(file_set *self, char *const *paths, size_t count, tpcd_error 
     return true;
 }
 
+bool file_set_borrow(file_set *self, const char *name, tpcd_span content, tpcd_error *error)
+{
+    input_file file;
+    text_add(&self->name, "%s", name);
+    return input_file_borrow(&file, name, content, self->damage->listener, error) &&
+           add_open_file(self, &file, error) == FILE_TAKEN;
+}
+
 void file_set_close(file_set *self)
 {
     for (size_t i = 0; i < self->count; i++)

@@ -24,6 +24,9 @@ void file_set_init(file_set *self, uint32_t accepted, input_watches *watches, da
 
 /* Borrows the paths. On success the set has at least one file. Close the set whatever the outcome. */
 bool file_set_open(file_set *self, char *const *paths, size_t count, tpcd_error *error);
+
+/* As file_set_open, for one file whose content is in memory and is borrowed. */
+bool file_set_borrow(file_set *self, const char *name, tpcd_span content, tpcd_error *error);
 void file_set_close(file_set *self);
 
 /* The file that holds the byte, or the last file if none does. */

@@ -1,7 +1,6 @@
 #include "files/source/runner.h"
 
 #include "files/source/frame_progress.h"
-#include "pages/undecoded.h"
 
 #include <inttypes.h>
 #include <semaphore.h>
@@ -167,19 +166,10 @@ static verdict refuse_frame(runner *self, const slot *place, tpcd_outcome outcom
     return DROP_FRAME;
 }
 
-/* Whether the frame has samples only in a format that tpcd does not decode. Its empty result would pass for a
- * frame without collisions. */
 static bool is_undecoded(const runner *self, const slot *place, tpcd_error *reason)
 {
-    if (place->result->tally.pages_decoded > 0 || !place->request.products ||
-        source_is_taken_as_it_is(self->plan.input))
-        return false;
-    for (size_t i = 0; i < place->frame.pages.count; i++) {
-        const tpcd_payload *payload = &place->frame.pages.at[i];
-        if (tpcd_explain_undecoded(payload->span, payload->mixed_detectors, reason))
-            return true;
-    }
-    return false;
+    return place->request.products && !source_is_taken_as_it_is(self->plan.input) &&
+           tpcd_frame_is_undecoded(&place->frame, &place->result->tally, reason);
 }
 
 /* Adds a frame to the totals, with what its file lacks of it. False if memory ran out. */
@@ -291,7 +281,7 @@ static bool next_of_starts(runner *self, processed_frame *next)
     tpcd_result *result = &self->starts.result;
     tpcd_frame_clear(frame);
     bool is_partial = source_load_whole(self->plan.input, number, frame, &self->failure) == FRAME_PARTIAL;
-    bool fits = source_copy_starts(self->plan.input, number, payload);
+    bool fits = source_copy_starts(self->plan.input, number, source_filter(self->plan.input), payload);
     result->payloads[TPCD_DATA_STARTS] = (tpcd_payload_list){1, {{payload->at, payload->count}}};
     result->tally.starts = fits ? tpcd_load32(payload->at) : 0;
     *next = (processed_frame){frame, result, is_partial};

@@ -51,7 +51,9 @@ source *source_open(char *const *paths, size_t count, const source_options *opti
     damage_log_init(&self->data.damage, options->listener);
     file_set_init(&self->data.files, options->accepted, options->watches, &self->data.damage);
     filter_init(&self->filter, &self->wanted);
-    if (!file_set_open(&self->data.files, paths, count, error) || !start_reader(self, error))
+    bool is_open = options->content ? file_set_borrow(&self->data.files, paths[0], *options->content, error)
+                                    : file_set_open(&self->data.files, paths, count, error);
+    if (!is_open || !start_reader(self, error))
         source_close(&self);
     return self;
 }
@@ -363,10 +365,10 @@ source_overview source_get_overview(const source *self)
                              self->found.length, self->found.origin};
 }
 
-bool source_copy_starts(source *self, size_t number, tpcd_bytes *payload)
+bool source_copy_starts(const source *self, size_t number, frame_filter *filter, tpcd_bytes *payload)
 {
     assert(self->reader == &starts_reader);
-    return starts_reader_copy(self->reader_state, number_among_all(self, number), &self->filter, payload);
+    return starts_reader_copy(self->reader_state, number_among_all(self, number), filter, payload);
 }
 
 size_t source_files(const source *self)

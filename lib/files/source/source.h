@@ -20,6 +20,7 @@ typedef struct {
     uint32_t accepted;      /* kinds of data. A frame keeps only the rawest of them, and its trigger words */
     input_watches *watches; /* gets a watch for each file */
     const tpcd_listener *listener; /* or NULL */
+    const tpcd_span *content; /* if the one file is in memory, and its path only a name; or NULL. Borrowed */
 } source_options;
 
 /* Borrows the paths, which name files, folders or standard input, and the watches and the listener. Fails
@@ -97,9 +98,9 @@ load_outcome source_load(source *self, size_t number, tpcd_frame *frame, tpcd_er
 /* Loads a frame with all its sectors, whichever are selected. */
 load_outcome source_load_whole(source *self, size_t number, tpcd_frame *frame, tpcd_error *error);
 
-/* For files of start hits, whose frames load empty: gives a frame's selected hits as a result's payload.
- * False if memory ran out. */
-bool source_copy_starts(source *self, size_t number, tpcd_bytes *payload);
+/* For files of start hits, whose frames load empty: gives the hits that the filter takes as a result's
+ * payload. False if memory ran out. */
+bool source_copy_starts(const source *self, size_t number, frame_filter *filter, tpcd_bytes *payload);
 
 /* Gives back the memory that the frame's bytes take, and leaves the frame empty. Borrowed bytes stay
  * readable. */

@@ -74,7 +74,7 @@ static void prepare_positions(frame_table *self, const tpcd_seed_settings *drift
 }
 
 /* z is that of a collision in time bin t0, unlike seeding's, which counts back from the frame's end. */
-static void set_position(const frame_table *self, const double *values, double *position)
+TPCD_INLINE void set_position(const frame_table *self, const double *values, double *position)
 {
     size_t sector = (size_t)(int)values[SECTOR];
     const tpcd_row_scale *scale = &self->scales[(int)values[ROW]];
@@ -97,6 +97,24 @@ static bool add_row(frame_table *self, double values[MAX_WRITTEN_COLUMNS])
     return row_writer_add(&self->rows, values);
 }
 
+/* As add_row, for the two tables that have millions of rows. `columns` are constants. */
+TPCD_INLINE bool add_record(frame_table *self, const written_column *columns, size_t count,
+                            const double *values)
+{
+    char *at = put_cells(columns, count, values, row_writer_begin_record(&self->rows));
+    if (self->table->drift) {
+        double position[POSITIONS];
+        set_position(self, values, position);
+        at = put_cells(position_columns, POSITIONS, position, at);
+    }
+    return row_writer_end_row(&self->rows, put_cells(last_columns, 1, &(double){self->identity->run}, at));
+}
+
+static bool is_array(const frame_table *self)
+{
+    return self->table->layout.format == TPCD_FILE_NPY;
+}
+
 static bool write_digits(frame_table *self)
 {
     double values[MAX_WRITTEN_COLUMNS] = {0};
@@ -105,8 +123,8 @@ static bool write_digits(frame_table *self)
         const tpcd_digit *digits = (const tpcd_digit *)payload.bytes;
         for (size_t i = 0; i < payload.size / sizeof *digits; i++) {
             const double cells[] = {sector, digits[i].row, digits[i].pad, digits[i].time, digits[i].charge};
-            memcpy(values, cells, sizeof cells);
-            if (!add_row(self, values))
+            if (!(is_array(self) ? add_record(self, digit_columns, TPCD_LENGTH(cells), cells)
+                                 : add_row(self, memcpy(values, cells, sizeof cells))))
                 return false;
         }
     }
@@ -114,11 +132,12 @@ static bool write_digits(frame_table *self)
 }
 
 /* `line` is the row's place in the payload's table of counts, and `number` the cluster's in the payload. */
-static void set_cluster(const frame_table *self, uint32_t line, size_t number, uint32_t index, double *values)
+TPCD_INLINE void set_cluster(const frame_table *self, uint32_t line, size_t number, uint32_t index,
+                             double *values)
 {
     tpcd_cluster cluster;
     memcpy(&cluster,
-           tpcd_result_payload(self->result, TPCD_DATA_CLUSTERS).bytes + TPCD_COUNT_TABLE_BYTES +
+           self->result->payloads[TPCD_DATA_CLUSTERS].at[0].bytes + TPCD_COUNT_TABLE_BYTES +
                number * sizeof cluster,
            sizeof cluster);
     uint32_t sector = line / TPCD_ROWS;
@@ -148,12 +167,21 @@ static uint32_t clusters_in_line(const tpcd_result *result, uint32_t line)
     return tpcd_load32(tpcd_result_payload(result, TPCD_DATA_CLUSTERS).bytes + line * sizeof(uint32_t));
 }
 
+TPCD_INLINE bool add_cluster_record(frame_table *self, uint32_t line, size_t number)
+{
+    double cells[INDEX + 1];
+    set_cluster(self, line, number, 0, cells);
+    return add_record(self, cluster_columns, INDEX, cells);
+}
+
 static bool write_clusters(frame_table *self)
 {
     size_t number = 0;
     for (uint32_t line = 0; line < TPCD_SECTORS * TPCD_ROWS; line++)
-        for (uint32_t index = 0, count = clusters_in_line(self->result, line); index < count; index++)
-            if (!add_cluster(self, line, number++, index))
+        for (uint32_t index = 0, count = clusters_in_line(self->result, line); index < count;
+             index++, number++)
+            if (!(is_array(self) ? add_cluster_record(self, line, number)
+                                 : add_cluster(self, line, number, index)))
                 return false;
     return true;
 }

@@ -1,18 +1,29 @@
 #include "files/tables/table_writer.h"
 
 #include "base/text.h"
-#include "files/tables/decimal.h"
 #include "files/tables/npy.h"
 
-enum { MAX_ROW_BYTES = (MAX_WRITTEN_COLUMNS + 1) * (DECIMAL_CHARS + 1) };
+static const char *const numpy_names[] = {[CELL_BOOL] = "|b1",
+                                          [CELL_INT16] = "<i2",
+                                          [CELL_INT32] = "<i4",
+                                          [CELL_INT64] = "<i8",
+                                          [CELL_FLOAT] = "<f4"};
 
-static const struct {
-    const char *numpy_name;
-    size_t size;
-} cell_types[] = {
-    [CELL_BOOL] = {"|b1", 1},  [CELL_INT16] = {"<i2", 2}, [CELL_INT32] = {"<i4", 4},
-    [CELL_INT64] = {"<i8", 8}, [CELL_FLOAT] = {"<f4", 4},
-};
+const char *table_describe_column(const table_layout *layout, size_t number, const char **type)
+{
+    if (number > layout->count)
+        return NULL;
+    *type = number == 0 ? "<u8" : numpy_names[layout->columns[number - 1].type];
+    return number == 0 ? "frame" : layout->columns[number - 1].name;
+}
+
+size_t table_record_size(const table_layout *layout)
+{
+    size_t size = sizeof(uint64_t);
+    for (size_t i = 0; i < layout->count; i++)
+        size += cell_size(layout->columns[i].type);
+    return size;
+}
 
 bool table_write_header(const table_layout *layout, uint64_t rows, const tpcd_sink *sink, tpcd_error *error)
 {
@@ -27,26 +38,10 @@ bool table_write_header(const table_layout *layout, uint64_t rows, const tpcd_si
     }
     text_add(&names, "('frame', '<u8')");
     for (const written_column *column = layout->columns; column < end; column++)
-        text_add(&names, ", ('%s', '%s')", column->name, cell_types[column->type].numpy_name);
+        text_add(&names, ", ('%s', '%s')", column->name, numpy_names[column->type]);
     uint8_t header[NPY_HEADER_BYTES];
     npy_write_header(header, names.chars, rows);
     return tpcd_sink_write(sink, header, sizeof header, error);
-}
-
-/* A whole word is stored for each cell, and the next cell overwrites what was too much. */
-static char *put_record(const table_layout *layout, uint64_t frame, const double *values, char *at)
-{
-    memcpy(at, &frame, sizeof frame);
-    at += sizeof frame;
-    for (size_t i = 0; i < layout->count; i++) {
-        cell_type type = layout->columns[i].type;
-        if (type == CELL_FLOAT)
-            memcpy(at, &(float){(float)values[i]}, sizeof(float));
-        else
-            memcpy(at, &(int64_t){(int64_t)values[i]}, sizeof(int64_t));
-        at += cell_types[type].size;
-    }
-    return at;
 }
 
 static char *put_integer(char *at, int64_t value)
@@ -70,11 +65,11 @@ static char *put_line(const table_layout *layout, uint64_t frame, const double *
 
 bool row_writer_add(row_writer *self, const double *values)
 {
-    char *at = self->buffer + self->buffered;
-    at = self->layout->format == TPCD_FILE_CSV ? put_line(self->layout, self->frame, values, at)
-                                               : put_record(self->layout, self->frame, values, at);
-    self->buffered = (size_t)(at - self->buffer);
-    return self->buffered + MAX_ROW_BYTES <= sizeof self->buffer || row_writer_flush(self);
+    const table_layout *layout = self->layout;
+    return row_writer_end_row(
+        self, layout->format == TPCD_FILE_CSV
+                  ? put_line(layout, self->frame, values, self->buffer + self->buffered)
+                  : put_cells(layout->columns, layout->count, values, row_writer_begin_record(self)));
 }
 
 bool row_writer_flush(row_writer *self)

@@ -1,5 +1,4 @@
 tpcd_find_tests()
-tpcd_label(long cli.commands.tutorial)
 if(TPCD_SANITIZE) # the other tests run the same commands
   tpcd_label(repeat cli.commands.examples cli.commands.idle_settings)
 endif()

@@ -251,7 +251,7 @@ static void mistakes_are_named(void **state)
     assert_refused(tpcd_settings_set(settings, "clustering.qmax_cutof", "4"), TPCD_ERROR_ARGUMENT,
                    "the nearest is 'clustering.qmax_cutoff'");
     assert_refused(tpcd_settings_set(settings, "engine.streams", "0"), TPCD_ERROR_ARGUMENT, "1 to 32");
-    for (const char *const *key = WORDS("input.address", "frame.orbits", "engine.near_gpu"); *key; key++)
+    for (const char *const *key = WORDS("input.address", "frame.timeout", "engine.near_gpu"); *key; key++)
         assert_refused(tpcd_settings_set(settings, *key, "1"), TPCD_ERROR_ARGUMENT, "not of the library");
     assert_refused(tpcd_settings_set(settings, "output.products", "status"), TPCD_ERROR_ARGUMENT,
                    "the daemon");

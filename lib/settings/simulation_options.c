@@ -1,4 +1,4 @@
-#include "synthetic/simulation_options.h"
+#include "settings/simulation_options.h"
 
 const choice collision_names[] = {
     {"pp", TPCD_COLLISIONS_PP}, {"pbpb", TPCD_COLLISIONS_PBPB}, {"pb-pb", TPCD_COLLISIONS_PBPB}, {0}};

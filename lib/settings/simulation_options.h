@@ -24,6 +24,13 @@ extern const choice collision_names[];
      .help = "The same seed gives the same bytes on any machine."},                                        \
     {"sectors", offsetof(type, simulation.sectors), FIELD_NUMBERS, .most = TPCD_SECTORS - 1,               \
      .initial = (usual_sectors), .help = "The sectors that have data."}
+
+/* Likewise, for the members `zs_format` and `run`. */
+#define SIMULATED_PAGE_OPTIONS(type)                                                                       \
+    {"zs", offsetof(type, zs_format), FIELD_NUMBER, .least = 1, .most = 5, .initial = "4",                 \
+     .help = "The page format."},                                                                          \
+    {"run", offsetof(type, run), FIELD_NUMBER, .most = UINT32_MAX, .initial = "0",                         \
+     .help = "The run number in a .tf file."}
 /* clang-format on */
 
 tpcd_simulation simulation_of(const simulation_options *options, uint32_t orbits);

@@ -1,0 +1,5 @@
+if(TARGET tpcd_python)
+  tpcd_find_tests()
+  tpcd_label(long python.recipes python.tutorial)
+  add_dependencies(host_tests tpcd_python)
+endif()

@@ -1,0 +1,162 @@
+"""Wrong arguments and damaged data raise or warn, and the interpreter lives on."""
+
+import contextlib
+import os
+import random
+import warnings
+
+from harness import ORBITS, damaged, frame
+from package import PackageTest, np, tpcd
+
+DIGIT = {"sector": 3, "row": 5, "pad": 10, "time": 7, "charge": 50.0}
+
+
+class Mistakes(PackageTest):
+    def setUp(self):
+        super().setUp()
+        self.write("in.raw", b"".join(frame(1).pages + frame(2).pages))
+        self.frames = tpcd.open("in.raw", orbits=ORBITS)
+        self.first = self.frames[0]
+
+    def test_settings(self):
+        for keywords, words in (
+            ({"qmax_cutof": 5}, "the nearest is 'clustering.qmax_cutoff'"),
+            ({"qmax_cutof": None}, "the nearest is 'clustering.qmax_cutoff'"),
+            ({"clustering_qmax_cutof": 5}, "the nearest is 'clustering.qmax_cutoff'"),
+            ({"qmax_cutoff": 256}, "0 to 255"),
+            ({"qmax_cutoff": 2.5}, "0 to 255"),
+            ({"qmax_cutoff": "5\0"}, "zero character"),
+            ({"time_shift": 1}, "clustering_time_shift or decompression_time_shift"),
+            ({"input_address": "x"}, "not of the library"),
+            ({"search_area": 2}, "nothing is seeded"),
+            ({"orbits": 4}, "where the run is opened"),
+            ({"sectors": 36}, "from 0 to 35"),
+            ({"sectors": []}, "not valid"),
+            ({"gain": np.ones(100)}, "must have the shape"),
+            ({"gain": np.full(14560, -1.0)}, "row 0, pad 0"),
+            ({"gain": "absent.csv"}, "cannot read absent.csv"),
+        ):
+            with self.subTest(keywords), self.assertRaisesRegex(tpcd.ArgumentError, words):
+                self.first.clusters(**keywords)
+        with self.assertRaisesRegex(tpcd.EngineError, "cuda"):
+            self.first.clusters(backend="cuda", device=255)
+        with self.assertRaisesRegex(tpcd.LimitError, "frame 1: .*limits.output_bytes"):
+            self.first.clusters(output_bytes=1000)
+        with self.assertWarnsRegex(tpcd.DataWarning, "gain of 0"):
+            self.first.clusters(gain=np.zeros(14560))
+        with self.assertWarnsRegex(tpcd.DataWarning, "matches nothing: the data have sectors 3,21"):
+            self.assertEqual(len(self.first.clusters(sectors=4)), 0)
+        for keywords in {"collisions": "ep"}, {"frames": 0}, {"hot_pads": [(3, 0, 100)]}, {"sed": 1}:
+            self.assertRaises(tpcd.ArgumentError, tpcd.simulate, **keywords)
+
+    def test_what_the_input_cannot_give(self):
+        packed = self.first.compress(flat=True)
+        self.assertRaisesRegex(tpcd.ArgumentError, "holds compressed clusters", tpcd.open(packed)[0].digits)
+        self.assertRaisesRegex(tpcd.ArgumentError, "no triggers", tpcd.open(packed)[0].triggers)
+        self.assertRaisesRegex(
+            tpcd.ArgumentError, "no clusters are found", tpcd.open(packed, qmax_cutoff=9)[0].clusters
+        )
+
+    def test_arrays(self):
+        for table, words in (
+            (np.zeros((4, 5)), "no named columns"),
+            ([1, 2, 3], "no named columns"),
+            (np.zeros(3, [(name, "c8") for name in DIGIT]), "must hold integers or floats"),
+            (np.zeros(3, [(name, "O") for name in DIGIT]), "not Python objects"),
+            (np.ma.zeros(3, [(name, "f4") for name in DIGIT]), "mask"),
+            ({"sector": 3, "row": 5, "pad": 10, "charge": 5}, "no column is named 'time'"),
+            (DIGIT | {"pad": [10, 100]}, "entry 1: .*pad"),
+            (DIGIT | {"row": 152}, "row is 152"),
+            (DIGIT | {"sector": -1}, "sector is -1"),
+            (DIGIT | {"pad": 1.5}, "whole number"),
+            (DIGIT | {"charge": np.nan}, "NaN"),
+        ):
+            with self.subTest(words), self.assertRaisesRegex(tpcd.DataError, words):
+                tpcd.cluster(table)
+        both = np.concatenate([one.clusters() for one in self.frames])
+        self.assertRaisesRegex(tpcd.ArgumentError, "2 frames", tpcd.compress, both)
+        self.assertRaises(TypeError, tpcd.open, 5)
+
+    def test_errors_have_the_commands_message(self):
+        self.write("text.tf", "nothing of the TPC")
+        os.mkdir("empty")
+        for name in "absent.tf", "text.tf", "empty":
+            with self.assertRaises(tpcd.FileError) as caught:
+                tpcd.open(name)
+            self.assertEqual(
+                f"tpcd: error: {caught.exception}", self.refusal(1, "convert", name, "-o", "x.npy")
+            )
+
+    def test_faults_are_warnings_at_the_callers_line(self):
+        self.write("bad.raw", b"".join(damaged(1)[0].pages + frame(2).pages))
+        first, second = tpcd.open("bad.raw", orbits=ORBITS)
+        with self.assertWarnsRegex(tpcd.DataWarning, "bad.raw: frame 1: 1 'magic' fault at CRU") as caught:
+            self.assertGreater(len(first.clusters()), 0)
+        self.assertEqual(caught.filename, __file__)
+        self.assertEqual((first.complete, first.faults, second.complete), (False, {"magic": 1}, True))
+        self.assertRaises(tpcd.DataWarning, first.clusters)
+        with self.assertWarnsRegex(tpcd.DataWarning, "expects pages from CRU 0"):
+            self.assertFalse(tpcd.open("in.raw", orbits=ORBITS, crus=[0, 30])[0].complete)
+
+        with self.assertWarns(tpcd.DataWarning):
+            tpcd.write("small.tf", [first, second])
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            self.assertEqual([one.complete for one in tpcd.open("small.tf")], [False, True])
+
+    def test_a_file_that_changes_is_not_touched(self):
+        os.truncate("in.raw", 0)
+        for use in (
+            self.first.clusters,
+            self.first.digits,
+            lambda: self.frames[1],
+            lambda: tpcd.write("x.tf", self.first, "pages"),
+        ):
+            self.assertRaisesRegex(tpcd.FileError, "in.raw changed", use)
+
+    def test_random_damage(self):
+        chance, outcomes = random.Random(17), set()
+        sound = {"in.ctf": self.first.compress(), "in.comp": self.first.compress(flat=True)}
+        for product in "pages", "clusters", "ctf":
+            tpcd.write(f"{product}.tf", self.frames, product)
+            sound[f"{product}.tf"] = self.read(f"{product}.tf")
+        np.save("in.npy", self.first.clusters())
+        sound |= {name: self.read(name) for name in ("in.npy", "in.raw")}
+        for name, content in sound.items():
+            for attempt in range(12):
+                bad = bytearray(content[: chance.randrange(len(content))] if attempt % 3 == 0 else content)
+                for _ in range(4 if bad and attempt % 3 else 0):
+                    bad[chance.randrange(min(len(bad), 600) if attempt % 2 else len(bad))] = chance.randrange(
+                        256
+                    )
+                with warnings.catch_warnings(record=True) as warned, contextlib.suppress(tpcd.Error):
+                    warnings.simplefilter("always")
+                    said = "raised"
+                    for one in tpcd.open(self.write(f"bad{attempt}-{name}", bad)):
+                        _ = one.complete, one.links()
+                    said = "warned" if warned else "passed"
+                outcomes.add(said)
+        self.assertLessEqual({"raised", "warned"}, outcomes)
+
+    def test_writing_protects_files_and_leaves_no_part(self):
+        tpcd.write("pages.tf", self.frames, "pages")
+        tpcd.write("small.tf", self.frames)
+        tpcd.write("small.tf", self.first)
+        before = {name: self.read(name) for name in self.files()}
+
+        def interrupted():
+            yield self.first
+            raise KeyboardInterrupt
+
+        self.assertRaisesRegex(tpcd.FileError, "force=True", tpcd.write, "pages.tf", self.frames)
+        self.assertRaisesRegex(tpcd.FileError, "is an input", tpcd.write, "small.tf", tpcd.open("small.tf"))
+        self.assertRaisesRegex(tpcd.FileError, "cannot write", tpcd.write, "absent/new.tf", self.frames)
+        self.assertRaisesRegex(tpcd.ArgumentError, "end in .tf", tpcd.write, "new.npy", self.frames)
+        self.assertRaisesRegex(tpcd.ArgumentError, "no frame", tpcd.write, "new.tf", [])
+        self.assertRaisesRegex(
+            tpcd.ArgumentError, "not pages", tpcd.write, "new.tf", tpcd.open("small.tf"), "pages"
+        )
+        self.assertRaises(KeyboardInterrupt, tpcd.write, "small.tf", interrupted())
+        self.assertEqual({name: self.read(name) for name in self.files()}, before)
+        tpcd.write("pages.tf", self.frames, force=True)
+        self.assertEqual(tpcd.open("pages.tf")[0].holds, "ctf")
