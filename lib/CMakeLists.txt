@@ -6,7 +6,10 @@ tpcd_add_module(pages USES geometry)
 tpcd_add_module(clustering USES pages)
 tpcd_add_module(frame USES clustering)
 tpcd_add_module(seeding USES clustering)
-tpcd_add_module(compression USES seeding simd)
+set(compression_kernels compression/follower.c compression/kernels.c compression/track_coder.c
+                        compression/track_finder.c)
+tpcd_add_module(compression USES seeding simd EXCEPT ${compression_kernels})
+tpcd_add_kernels(compression compression_kernels X86 avx2 SOURCES ${compression_kernels})
 tpcd_add_module(ctf USES compression)
 tpcd_add_module(simulation USES pages)
 

@@ -2,9 +2,8 @@
 
 #include "compression/flat_writer.h"
 #include "compression/huge_pages.h"
+#include "compression/kernels.h"
 #include "compression/pruning.h"
-#include "compression/track_coder.h"
-#include "compression/track_finder.h"
 #include "pages/rdh.h"
 
 #include <stdatomic.h>
@@ -31,7 +30,7 @@ typedef void next_step(compressor *self);
  *
  *     open_sector    sorts, and counts the values with every cluster unattached
  *     try_tracks     finds and codes tracks, and counts their values, which sets the prices
- *     prune_sector   keeps what pays at those prices, and counts all values again
+ *     prune_sector   keeps what pays at those prices, and counts what that changes
  *     write_sector   with the tracks if that count has less entropy than the first */
 struct compressor {
     tpcd_compression *compression;
@@ -39,6 +38,7 @@ struct compressor {
     loop_body *body;
     next_step *after_loop, *after_counting;
     atomic_bool is_out_of_memory;
+    bool is_pruning;
 
     tpcd_rounding rounding;
     tpcd_sector_plan plans[TPCD_SECTORS];
@@ -101,13 +101,57 @@ static tpcd_entropy *entropy_of(compressor *self, uint32_t worker)
     return self->worker_entropies[worker];
 }
 
+/* Each loop counts little, and the totals follow from those before it:
+ *
+ *     after          steps                        attached shapes                  all else
+ *     open_sector    none                         none                             as counted
+ *     try_tracks     as counted                   every cluster's                  as counted
+ *     prune_sector   less those that were cut     less the unattached shapes       as counted */
+static const tpcd_column attached_shapes[] = {tpcd_column_attached_qtot, tpcd_column_attached_qmax,
+                                              tpcd_column_attached_flags, tpcd_column_attached_sigma_pad,
+                                              tpcd_column_attached_sigma_time};
+static const tpcd_column unattached_shapes[] = {
+    tpcd_column_unattached_qtot, tpcd_column_unattached_qmax, tpcd_column_unattached_flags,
+    tpcd_column_unattached_sigma_pad, tpcd_column_unattached_sigma_time};
+
+/* Adds the unattached shapes to the attached ones, or with a factor of -1 takes them out. */
+static void add_shapes(tpcd_entropy *entropy, int32_t factor)
+{
+    for (size_t i = 0; i < TPCD_LENGTH(attached_shapes); i++) {
+        tpcd_entropy_add_counts(entropy, attached_shapes[i], entropy, unattached_shapes[i], factor);
+        tpcd_entropy_measure(entropy, attached_shapes[i]); /* needs no memory without large values */
+    }
+}
+
+static bool is_attached_shape(tpcd_column column)
+{
+    for (size_t i = 0; i < TPCD_LENGTH(attached_shapes); i++)
+        if (column == attached_shapes[i])
+            return true;
+    return false;
+}
+
+static bool is_of_step(tpcd_column column)
+{
+    return column == tpcd_column_step_sector || column == tpcd_column_step_row ||
+           column == tpcd_column_step_pad || column == tpcd_column_step_time;
+}
+
 static bool sum_column(compressor *self, uint32_t column, uint32_t worker)
 {
     (void)worker;
-    tpcd_entropy_clear(self->entropy, column);
-    for (uint32_t i = 0; i < self->workers; i++)
-        if (self->worker_entropies[i])
-            tpcd_entropy_move(self->entropy, self->worker_entropies[i], column);
+    if (is_attached_shape(column))
+        return true;
+    bool subtracts = self->is_pruning && is_of_step(column);
+    if (!subtracts)
+        tpcd_entropy_clear(self->entropy, column);
+    for (uint32_t i = 0; i < self->workers; i++) {
+        tpcd_entropy *part = self->worker_entropies[i];
+        if (part && subtracts)
+            tpcd_entropy_add_counts(self->entropy, column, part, column, -1);
+        else if (part)
+            tpcd_entropy_move(self->entropy, part, column);
+    }
     return tpcd_entropy_measure(self->entropy, column);
 }
 
@@ -168,6 +212,7 @@ static void write_buffer(compressor *self)
 static void after_pruning(compressor *self)
 {
     tpcd_compression_report *report = &self->compression->report;
+    add_shapes(self->entropy, -1);
     double bits = tpcd_entropy_bits(self->entropy);
     if (bits < report->entropy_bits)
         report->entropy_bits = bits;
@@ -183,15 +228,16 @@ static bool prune_sector(compressor *self, uint32_t sector, uint32_t worker)
     tpcd_entropy *entropy = entropy_of(self, worker);
     if (!entropy)
         return false;
-    tpcd_prune_tracks(plan, &self->prices);
+    tpcd_prune_tracks(plan, &self->prices, entropy);
     tpcd_flat_count_tracks(plan, entropy);
-    tpcd_flat_count_clusters(plan, &self->rounding, entropy);
+    tpcd_flat_count_unattached(plan, &self->rounding, entropy);
     return true;
 }
 
 static void after_trial(compressor *self)
 {
     tpcd_prices_set_attached(&self->prices, self->entropy);
+    self->is_pruning = true;
     start_counting(self, prune_sector, after_pruning);
 }
 
@@ -199,10 +245,13 @@ static bool try_tracks(compressor *self, uint32_t sector, uint32_t worker)
 {
     tpcd_sector_plan *plan = &self->plans[sector];
     tpcd_entropy *entropy = entropy_of(self, worker);
-    if (!entropy || !tpcd_find_tracks(plan, last_time_bin(self->compression->orbits)) ||
-        !tpcd_code_tracks(plan, &self->tables))
+    const tpcd_compression_kernels *kernels = self->compression->kernels;
+    if (!entropy || !kernels->find_tracks(plan, last_time_bin(self->compression->orbits)) ||
+        !kernels->code_tracks(plan, &self->tables))
         return false;
     tpcd_flat_count_tracks(plan, entropy);
+    for (size_t i = 0; i < plan->tracks.count; i++)
+        tpcd_flat_count_steps(plan, plan->tracks.at[i], 0, entropy);
     return true;
 }
 
@@ -231,6 +280,7 @@ static void after_opening(compressor *self)
     }
     tpcd_track_tables_fill(&self->tables, tpcd_compression_field(compression->settings, compression->source));
     tpcd_prices_set_unattached(&self->prices, self->entropy);
+    add_shapes(self->entropy, 1);
     start_counting(self, try_tracks, after_trial);
 }
 
@@ -244,7 +294,7 @@ static bool open_sector(compressor *self, uint32_t sector, uint32_t worker)
     tpcd_entropy *entropy = entropy_of(self, worker);
     if (!entropy || !tpcd_sector_plan_open(plan, sector, &compression->sectors[sector], links))
         return false;
-    tpcd_flat_count_clusters(plan, &self->rounding, entropy);
+    tpcd_flat_count_unattached(plan, &self->rounding, entropy);
     return true;
 }
 

@@ -39,6 +39,7 @@ typedef struct {
     const tpcd_flat_header *source;      /* of the buffer that the clusters came from, or NULL */
     const tpcd_sector_clusters *sectors; /* all 36 */
     const tpcd_link *links;              /* for each cluster, by sector; NULL without `uses_tracks` */
+    const struct tpcd_compression_kernels *kernels;
     tpcd_pool *pool;
     uint64_t rank;
     tpcd_progress progress;

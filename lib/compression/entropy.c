@@ -61,6 +61,15 @@ void tpcd_entropy_move(tpcd_entropy *total, tpcd_entropy *part, tpcd_column colu
     to->is_incomplete |= from->is_incomplete;
 }
 
+void tpcd_entropy_add_counts(tpcd_entropy *total, tpcd_column to, const tpcd_entropy *part, tpcd_column from,
+                             int32_t factor)
+{
+    TPCD_EACH_COUNTED(value, part, from)
+    {
+        total->columns[to].counts[value] += (uint32_t)factor * part->columns[from].counts[value];
+    }
+}
+
 static double n_log_n(uint64_t n)
 {
     return n > 1 ? (double)n * tpcd_log2((double)n) : 0;

@@ -63,6 +63,11 @@ uint32_t tpcd_entropy_next(const tpcd_entropy *entropy, tpcd_column column, uint
 /* Adds one column of `part` to `total`, and empties it. */
 void tpcd_entropy_move(tpcd_entropy *total, tpcd_entropy *part, tpcd_column column);
 
+/* Adds `factor` times the counts of a column of `part`, which lists no large value, to a column of `total`.
+ */
+void tpcd_entropy_add_counts(tpcd_entropy *total, tpcd_column to, const tpcd_entropy *part, tpcd_column from,
+                             int32_t factor);
+
 /* False if memory ran out, now or while counting. */
 bool tpcd_entropy_measure(tpcd_entropy *entropy, tpcd_column column);
 

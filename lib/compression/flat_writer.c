@@ -66,21 +66,20 @@ TPCD_INLINE void put(value_sink *sink, tpcd_column column, uint32_t value)
 
 TPCD_INLINE void put_track(value_sink *sink, const tpcd_sector_plan *plan, tpcd_planned_track track)
 {
-    const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
-    const tpcd_cluster *first = &plan->records[hits[0].cluster];
     put(sink, tpcd_column_track_clusters, track.hits);
     put(sink, tpcd_column_track_curvature, track.curvature);
     put(sink, tpcd_column_track_sector, plan->sector);
-    put(sink, tpcd_column_track_row, hits[0].row);
-    put(sink, tpcd_column_track_time, tpcd_cluster_time(first));
-    put(sink, tpcd_column_track_pad, first->pad);
-    for (uint32_t k = 1; k < track.hits; k++) {
-        tpcd_planned_hit hit = hits[k];
-        put(sink, tpcd_column_step_sector, 0);
-        put(sink, tpcd_column_step_row, hit.row - hits[k - 1].row);
-        put(sink, tpcd_column_step_pad, tpcd_residual(hit.pad) & TPCD_PAD_MASK);
-        put(sink, tpcd_column_step_time, tpcd_residual(hit.time) & TPCD_TIME_MASK);
-    }
+    put(sink, tpcd_column_track_row, track.row);
+    put(sink, tpcd_column_track_time, track.time);
+    put(sink, tpcd_column_track_pad, track.pad);
+}
+
+/* All of a step but its sector, which never changes. */
+TPCD_INLINE void put_step(value_sink *sink, tpcd_planned_hit before, tpcd_planned_hit hit)
+{
+    put(sink, tpcd_column_step_row, hit.row - before.row);
+    put(sink, tpcd_column_step_pad, tpcd_residual(hit.pad) & TPCD_PAD_MASK);
+    put(sink, tpcd_column_step_time, tpcd_residual(hit.time) & TPCD_TIME_MASK);
 }
 
 /* Of the 64 clusters from `base` on, those that are unattached and from `first` to before `end`. */
@@ -119,19 +118,23 @@ void tpcd_flat_count_tracks(const tpcd_sector_plan *plan, tpcd_entropy *entropy)
         put_track(&sink, plan, plan->tracks.at[number]);
 }
 
-void tpcd_flat_count_clusters(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
-                              tpcd_entropy *entropy)
+void tpcd_flat_count_steps(const tpcd_sector_plan *plan, tpcd_planned_track track, uint32_t first,
+                           tpcd_entropy *entropy)
+{
+    value_sink sink = {.counts = true, .entropy = entropy};
+    const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
+    first = TPCD_MAX(first, 1);
+    for (uint32_t k = first; k < track.hits; k++)
+        put_step(&sink, hits[k - 1], hits[k]);
+    entropy->columns[tpcd_column_step_sector].counts[0] += track.hits - TPCD_MIN(first, track.hits);
+}
+
+void tpcd_flat_count_unattached(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
+                                tpcd_entropy *entropy)
 {
     value_sink sink = {.counts = true, .entropy = entropy};
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
         put_unattached(&sink, plan, rounding, row);
-
-    /* A count needs no order, and this is the one in which they lie. */
-    for (uint32_t base = 0; base < tpcd_planned_clusters(plan); base += 64)
-        for (uint64_t bits = plan->attached[base / 64]; bits; bits &= bits - 1) {
-            tpcd_cluster cluster = plan->records[base + __builtin_ctzll(bits)];
-            PUT_SHAPE(&sink, attached, cluster, rounding);
-        }
 }
 
 void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
@@ -144,12 +147,16 @@ void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *r
     value_sink sink = {.next = {TPCD_FLAT_ARRAYS(PLACE)}};
 #undef PLACE
 
+    const tpcd_cluster *records = plan->records;
     for (size_t number = 0; number < plan->tracks.count; number++) {
         tpcd_planned_track track = plan->tracks.at[number];
         tpcd_prefetch_track(plan, number + 1);
         put_track(&sink, plan, track);
+        const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
+        for (uint32_t k = 1; k < track.hits; k++)
+            put_step(&sink, hits[k - 1], hits[k]);
         for (uint32_t k = 0; k < track.hits; k++) {
-            tpcd_cluster cluster = plan->records[plan->hits.at[track.first_hit + k].cluster];
+            tpcd_cluster cluster = records[hits[k].cluster];
             PUT_SHAPE(&sink, attached, cluster, rounding);
         }
     }

@@ -15,12 +15,15 @@ void tpcd_flat_lengths_add(tpcd_flat_lengths *lengths, const tpcd_sector_plan *p
 /* A header with the counts, the offsets and the size; the rest is zero. */
 tpcd_flat_header tpcd_flat_lay_out(const tpcd_flat_lengths *lengths);
 
-/* Counting the tracks covers the arrays that say where the attached clusters are. Counting the clusters
- * covers all other arrays. */
+/* These count the values that are stored once for each track; those of a track's steps to its hits from
+ * `first` on; and all values of the unattached clusters and the rows. */
 void tpcd_flat_count_tracks(const tpcd_sector_plan *plan, tpcd_entropy *entropy);
-void tpcd_flat_count_clusters(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
-                              tpcd_entropy *entropy);
+void tpcd_flat_count_steps(const tpcd_sector_plan *plan, tpcd_planned_track track, uint32_t first,
+                           tpcd_entropy *entropy);
+void tpcd_flat_count_unattached(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
+                                tpcd_entropy *entropy);
 
-/* The buffer has its header already. `before` has the lengths of the sectors before this one. */
+/* The buffer has its header already, and is zero elsewhere. `before` has the lengths of the sectors before
+ * this one. */
 void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
                             const tpcd_flat_lengths *before, uint8_t *buffer);

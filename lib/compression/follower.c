@@ -1,143 +1,211 @@
 #include "compression/follower.h"
 
-#include <math.h>
+#include "simd/quads.h"
 
-/* These affect only how well the clusters compress, and that very little within a factor of two. */
-static const float y_variance = 0.01f, y_variance_by_slope = 0.015f;     /* of a cluster, in cm^2 */
-static const float time_variance = 0.04f, time_variance_by_dip = 0.003f; /* and in time bins^2 */
-static const float slope_noise = 2e-3f, dip_noise = 8e-3f;               /* for each cm and curvature^2 */
-static const float curvature_variance = 3e-5f;                           /* of all tracks, in 1/cm^2 */
 static const float gate = 12, steepest_slope = 2.5f;
 enum { LONGEST_GAP = 8 }; /* rows */
 
-/* A Kalman filter of a helix. It only has to find the next cluster, so its covariance is that of a parabola
- * and a line. The format's model cannot serve: it goes one way, and starts along x whatever the track does.
- */
-typedef struct {
-    float x, y, slope, curvature, time, dip; /* the dip is in time bins for a cm in the plane of the pads */
-    float yy, ys, yc, ss, sc, cc, tt, td, dd;
-} helix;
-
-TPCD_INLINE void move_to(helix *h, float x)
+TPCD_INLINE floats in_all_lanes(float value)
 {
-    float dx = x - h->x, half_square = 0.5f * dx * dx;
-    float secant_squared = 1 + h->slope * h->slope, secant = sqrtf(secant_squared);
-    float bend = h->curvature * secant_squared * secant, path = dx * secant;
-    h->x = x;
-    h->y += h->slope * dx + bend * half_square;
-    h->slope += bend * dx;
-    h->time += h->dip * path;
-
-    float yc = h->yc + dx * h->sc + half_square * h->cc, sc = h->sc + dx * h->cc;
-    float ys = h->ys + dx * h->ss + half_square * h->sc, td = h->td + path * h->dd;
-    float noise = fabsf(path) * secant_squared * h->curvature * h->curvature;
-    h->yy += dx * (h->ys + ys) + half_square * (h->yc + yc);
-    h->ys = ys + dx * yc;
-    h->ss += dx * (h->sc + sc) + slope_noise * noise;
-    h->yc = yc;
-    h->sc = sc;
-    h->tt += path * (h->td + td);
-    h->td = td;
-    h->dd += dip_noise * noise;
+    return value - (floats){0};
 }
 
-TPCD_INLINE tpcd_expectation expectation(const helix *h)
+/* Gives every lane the same helix. False if the piece is none. */
+static bool fit_piece(const tpcd_hit_map *map, const tpcd_hit *piece, uint32_t count, helix *fitted)
 {
-    return (tpcd_expectation){.y = h->y,
-                              .time = h->time,
-                              .y_variance = h->yy + y_variance + y_variance_by_slope * h->slope * h->slope,
-                              .time_variance =
-                                  h->tt + time_variance + time_variance_by_dip * h->dip * h->dip};
-}
-
-TPCD_INLINE void measure(helix *h, tpcd_expectation expected, const tpcd_hit_row *row, uint32_t index)
-{
-    float dy = row->y[index] - h->y, dt = row->time[index] - h->time;
-    float y_weight = 1 / expected.y_variance, time_weight = 1 / expected.time_variance;
-    float gy = h->yy * y_weight, gs = h->ys * y_weight, gc = h->yc * y_weight;
-    float gt = h->tt * time_weight, gd = h->td * time_weight;
-    h->y += gy * dy;
-    h->slope += gs * dy;
-    h->curvature += gc * dy;
-    h->time += gt * dt;
-    h->dip += gd * dt;
-
-    h->cc -= gc * h->yc;
-    h->sc -= gs * h->yc;
-    h->ss -= gs * h->ys;
-    h->yc -= gy * h->yc;
-    h->ys -= gy * h->ys;
-    h->yy -= gy * h->yy;
-    h->dd -= gd * h->td;
-    h->td -= gt * h->td;
-    h->tt -= gt * h->tt;
-}
-
-/* False if the piece is no helix. */
-static bool fit_piece(const tpcd_hit_map *map, const tpcd_hit *piece, uint32_t count, helix *h)
-{
-    const tpcd_hit_row *a = &map->rows[piece[0].row], *b = &map->rows[piece[1].row];
-    *h = (helix){.x = a->x,
-                 .y = a->y[piece[0].index],
-                 .slope = (b->y[piece[1].index] - a->y[piece[0].index]) / (b->x - a->x),
-                 .time = a->time[piece[0].index],
-                 .yy = y_variance,
-                 .ss = 1,
-                 .cc = curvature_variance,
-                 .tt = time_variance,
-                 .dd = 10};
+    const tpcd_hit_place *a = tpcd_place_of(map, piece[0]), *b = tpcd_place_of(map, piece[1]);
+    float x = map->rows[piece[0].row].x;
+    helix h = {.x = in_all_lanes(x),
+               .y = in_all_lanes(a->y),
+               .slope = in_all_lanes((b->y - a->y) / (map->rows[piece[1].row].x - x)),
+               .time = in_all_lanes(a->time),
+               .yy = in_all_lanes(y_variance),
+               .ss = in_all_lanes(1),
+               .cc = in_all_lanes(curvature_variance),
+               .tt = in_all_lanes(time_variance),
+               .dd = in_all_lanes(10)};
     for (uint32_t k = 1; k < count; k++) {
-        const tpcd_hit_row *row = &map->rows[piece[k].row];
-        move_to(h, row->x);
-        tpcd_expectation expected = expectation(h);
-        if (!(tpcd_chi_square(expected, row->y[piece[k].index], row->time[piece[k].index]) < gate))
+        move_to(&h, in_all_lanes(map->rows[piece[k].row].x));
+        spread expected = spread_of(&h);
+        const tpcd_hit_place *place = tpcd_place_of(map, piece[k]);
+        floats y = in_all_lanes(place->y), time = in_all_lanes(place->time);
+        if (!(chi_square(&h, &expected, y, time)[0] < gate))
             return false;
-        measure(h, expected, row, piece[k].index);
+        measure(&h, &expected, y, time, ~(ints){0});
     }
+    *fitted = h;
     return true;
 }
 
-/* Each search reads a row that the last one did not. Its span is fetched first, and later its clusters. */
-TPCD_INLINE void prefetch_ahead(const tpcd_hit_map *map, const helix *h, uint32_t number, int32_t step)
+/* Returns a condition that holds in the new walk's lane. */
+static ints start_walk(follower *self, trail *found, uint32_t row, int32_t direction)
 {
-    const tpcd_hit_row *far = &map->rows[TPCD_MIN(number + 5 * step, TPCD_ROWS - 1)];
-    __builtin_prefetch(&far->span_first[tpcd_hit_span(far, h->time + h->dip * (far->x - h->x))]);
-    const tpcd_hit_row *near = &map->rows[TPCD_MIN(number + 2 * step, TPCD_ROWS - 1)];
-    uint32_t first = near->span_first[tpcd_hit_span(near, h->time + h->dip * (near->x - h->x))];
-    __builtin_prefetch(&near->y[first]);
-    __builtin_prefetch(&near->time[first]);
+    uint32_t lane = tpcd_lowest_bit(~self->busy);
+    ints is_new = wide_lane_numbers() == (int32_t)lane;
+    self->row = blend(is_new, (ints){0} + (int32_t)row, self->row);
+    self->direction |= is_new & direction;
+    self->gap &= ~is_new;
+    self->trails[lane] = found;
+    self->busy |= 1u << lane;
+    found->walks++;
+    return is_new;
 }
 
-/* From a row on, in steps of 1 or -1. Writes the hits from `out` on in that direction, and counts them. */
-static uint32_t walk(const tpcd_hit_map *map, helix h, uint32_t number, int32_t step, tpcd_hit *out)
-{
-    int32_t found = 0;
-    for (uint32_t gap = 0; number < TPCD_ROWS && gap <= LONGEST_GAP; number += step) {
-        const tpcd_hit_row *row = &map->rows[number];
-        move_to(&h, row->x);
-        if (!(fabsf(h.y) < row->half_width && fabsf(h.slope) < steepest_slope))
-            break;
-        prefetch_ahead(map, &h, number, step);
-        tpcd_expectation expected = expectation(&h);
-        uint32_t index = tpcd_hit_nearest(row, expected, gate);
-        if (index == TPCD_NO_HIT) {
-            gap++;
-            continue;
-        }
-        measure(&h, expected, row, index);
-        out[step * found++] = (tpcd_hit){number, index};
-        gap = 0;
-    }
-    return found;
-}
-
-void tpcd_follow(const tpcd_hit_map *map, const tpcd_hit *piece, uint32_t count, tpcd_trail *trail)
+void start_trail(follower *self, const tpcd_hit *piece, uint32_t count, trail *found)
 {
     uint32_t turn = piece[count - 1].row;
-    trail->first = trail->end = turn;
+    found->walks = 0;
+    found->first = found->end = turn;
+    memset(found->indices, UINT8_MAX, sizeof found->indices);
     helix h;
-    if (!fit_piece(map, piece, count, &h))
+    if (!fit_piece(self->map, piece, count, &h))
         return;
-    trail->first -= walk(map, h, turn - 1, -1, &trail->hits[turn - 1]);
-    trail->end += walk(map, h, turn, 1, &trail->hits[turn]);
+    float secant_squared = 1 + h.slope[0] * h.slope[0], secant = sqrtf(secant_squared);
+    found->start = (trail_start){
+        h.x[0], h.y[0], h.slope[0], h.curvature[0] * secant_squared * secant, h.time[0], h.dip[0] * secant};
+
+    ints is_new = start_walk(self, found, turn - 1, -1);
+    is_new |= start_walk(self, found, turn, 1);
+    UNROLLED
+    for (size_t at = 0; at < sizeof h; at += VECTOR_BYTES) {
+        uint8_t *member = (uint8_t *)&self->particle + at;
+        store_words(member,
+                    (words)blend(is_new, (ints)load_words((uint8_t *)&h + at), (ints)load_words(member)));
+    }
+}
+
+static void end_walk(follower *self, uint32_t lane)
+{
+    trail *found = self->trails[lane];
+    if (self->direction[lane] < 0)
+        found->first = (uint32_t)self->row[lane];
+    else
+        found->end = (uint32_t)self->row[lane] + 1;
+    found->walks--;
+    self->direction &= wide_lane_numbers() != (int32_t)lane;
+    self->trails[lane] = &self->unused;
+    self->busy &= ~(1u << lane);
+}
+
+void stop_trail(follower *self, trail *found)
+{
+    for (uint32_t lane = 0; found->walks > 0; lane++)
+        if (self->trails[lane] == found)
+            end_walk(self, lane);
+}
+
+enum { ROW_FLOATS = sizeof(tpcd_hit_row) / sizeof(float) };
+
+/* The second quad of a tpcd_hit_row, for each lane. */
+typedef struct {
+    unsigned_ints first_place;
+    floats x, half_width;
+} hit_rows;
+
+TPCD_INLINE hit_rows look_up_rows(const tpcd_hit_map *map, ints rows)
+{
+    floats quad[4];
+    gather_quads((const float *)map->rows + 4, ROW_FLOATS, (unsigned_ints)rows, quad);
+    return (hit_rows){(unsigned_ints)quad[0], quad[1], quad[2]};
+}
+
+/* tpcd_hit_span for each lane. Floats that are not negative have the order of their bits. */
+TPCD_INLINE unsigned_ints spans_at(const tpcd_hit_map *map, ints rows, floats time)
+{
+    floats quad[4];
+    gather_quads((const float *)map->rows, ROW_FLOATS, (unsigned_ints)rows, quad);
+    floats span = (time - quad[0]) * quad[1];
+    floats capped = (floats)least_of((unsigned_ints)span & (unsigned_ints)(span > 0), (unsigned_ints)quad[2]);
+    return (unsigned_ints)quad[3] + (unsigned_ints)to_ints(capped);
+}
+
+/* Each search reads a row that the last one did not. Its span is fetched first, and a step later its
+ * clusters. */
+TPCD_INLINE void prefetch_ahead(follower *self, floats time, floats time_per_row)
+{
+    const tpcd_hit_map *map = self->map;
+    UNROLLED
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++) {
+        const tpcd_hit_place *places = map->places + map->span_first[self->spans_ahead[lane]];
+        __builtin_prefetch(places);
+        __builtin_prefetch(places + TPCD_HIT_GROUP);
+    }
+    unsigned_ints rows =
+        least_of((unsigned_ints)(self->row + 2 * self->direction), (unsigned_ints){0} + (TPCD_ROWS - 1));
+    store_words(self->spans_ahead, (words)spans_at(map, (ints)rows, time + 2 * time_per_row - 1));
+    UNROLLED
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++)
+        __builtin_prefetch(map->span_first + self->spans_ahead[lane]);
+}
+
+/* A chi-square without its sign, which puts a NaN last. Its lowest bits make way for a cluster's offset, so
+ * one minimum of integers finds both. */
+TPCD_INLINE unsigned_ints key_of(floats chi_square, uint32_t offset)
+{
+    return ((unsigned_ints)chi_square & (INT32_MAX & -TPCD_HIT_REACH)) | offset;
+}
+
+/* Finds each lane's free cluster of least chi-square. Returns the lanes in which that is below the gate. */
+TPCD_INLINE ints find_nearest(const tpcd_hit_map *map, ints rows, const helix *h, const spread *expected,
+                              ints searches, unsigned_ints *place)
+{
+    floats half_time = square_root(gate * expected->time_variance), last_time = h->time + half_time;
+    const unsigned_ints spans = spans_at(map, rows, h->time - half_time);
+    const unsigned_ints first = GATHER(unsigned_ints, map->span_first, spans),
+                        limit = key_of(in_all_lanes(gate), 0);
+    unsigned_ints best = limit, group = {0};
+    for (uint32_t round = 0; round < TPCD_HIT_REACH / TPCD_HIT_GROUP; round++) {
+        unsigned_ints best_in_group = limit;
+        floats two[4]; /* y and time of two clusters */
+        UNROLLED
+        for (uint32_t i = 0; i < TPCD_HIT_GROUP; i += 2) {
+            gather_quads(&map->places[i].y, 2, first + group, two);
+            best_in_group =
+                least_of(best_in_group, least_of(key_of(chi_square(h, expected, two[0], two[1]), i),
+                                                 key_of(chi_square(h, expected, two[2], two[3]), i + 1)));
+        }
+        best = least_of(best, best_in_group | group);
+        searches &= two[3] < last_time; /* a lane that has ended reads its last group again */
+        if (!lanes_where(searches))
+            break;
+        group += (unsigned_ints)searches & TPCD_HIT_GROUP;
+    }
+    *place = first + (best & (TPCD_HIT_REACH - 1));
+    return (ints)best < (ints)limit;
+}
+
+void step_trails(follower *self)
+{
+    const tpcd_hit_map *map = self->map;
+    helix *h = &self->particle;
+    const hit_rows rows = look_up_rows(map, self->row);
+    floats time_before = h->time;
+    move_to(h, rows.x);
+    prefetch_ahead(self, h->time, h->time - time_before);
+    ints is_inside =
+        (self->direction != 0) & (magnitude(h->y) < rows.half_width) & (magnitude(h->slope) < steepest_slope);
+    const spread expected = spread_of(h);
+    unsigned_ints place;
+    ints has_cluster = is_inside & find_nearest(map, self->row, h, &expected, is_inside, &place);
+    floats nearest[4];
+    gather_quads(&map->places[0].y, 2, place, nearest);
+    measure(h, &expected, nearest[0], nearest[1], has_cluster);
+
+    unsigned_ints index = (place - rows.first_place) | (unsigned_ints)~has_cluster;
+    UNROLLED
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++)
+        self->trails[lane]->indices[self->row[lane]] = index[lane];
+    self->gap = (self->gap + 1) & ~has_cluster & is_inside;
+    ints next_row = self->row + self->direction;
+    ints goes_on = is_inside & (self->gap <= LONGEST_GAP) & (next_row >= 0) & (next_row < TPCD_ROWS);
+    self->row = blend(goes_on, next_row, self->row);
+    for (uint32_t ended = self->busy & ~lanes_where(goes_on); ended; ended &= ended - 1)
+        end_walk(self, tpcd_lowest_bit(ended));
+}
+
+void open_follower(follower *self, const tpcd_hit_map *map)
+{
+    *self = (follower){.map = map};
+    for (uint32_t lane = 0; lane < WIDE_LANES; lane++)
+        self->trails[lane] = &self->unused;
 }

@@ -1,5 +1,6 @@
 #include "compression/pruning.h"
 
+#include "compression/flat_writer.h"
 #include "compression/log2.h"
 
 #include <math.h>
@@ -58,9 +59,12 @@ static uint8_t best_length(const tpcd_sector_plan *plan, const tpcd_prices *pric
     return (uint8_t)length;
 }
 
-void tpcd_prune_tracks(tpcd_sector_plan *plan, const tpcd_prices *prices)
+void tpcd_prune_tracks(tpcd_sector_plan *plan, const tpcd_prices *prices, tpcd_entropy *lost)
 {
-    for (size_t i = 0; i < plan->tracks.count; i++)
-        plan->tracks.at[i].hits = best_length(plan, prices, plan->tracks.at[i]);
+    for (size_t i = 0; i < plan->tracks.count; i++) {
+        uint8_t length = best_length(plan, prices, plan->tracks.at[i]);
+        tpcd_flat_count_steps(plan, plan->tracks.at[i], length, lost);
+        plan->tracks.at[i].hits = length;
+    }
     tpcd_sector_plan_settle(plan);
 }

@@ -16,5 +16,6 @@ typedef struct {
 void tpcd_prices_set_unattached(tpcd_prices *prices, const tpcd_entropy *entropy);
 void tpcd_prices_set_attached(tpcd_prices *prices, const tpcd_entropy *entropy);
 
-/* Cuts each track where it has saved the most, drops it if that is nothing, and settles the plan. */
-void tpcd_prune_tracks(tpcd_sector_plan *plan, const tpcd_prices *prices);
+/* Cuts each track where it has saved the most, drops it if that is nothing, and settles the plan. Counts
+ * the steps that are cut off in `lost`. */
+void tpcd_prune_tracks(tpcd_sector_plan *plan, const tpcd_prices *prices, tpcd_entropy *lost);

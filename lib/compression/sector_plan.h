@@ -25,7 +25,11 @@ TPCD_INLINE int32_t tpcd_residual(int32_t bits)
 typedef struct {
     uint32_t first_hit;
     uint8_t hits;
-    uint8_t curvature; /* the code that starts the track model */
+
+    /* What starts the track model: the code of the curvature, and where the first hit is. */
+    uint8_t curvature;
+    uint16_t pad;
+    uint32_t time : 24, row : 8;
 } tpcd_planned_track;
 
 typedef struct {
@@ -64,6 +68,9 @@ TPCD_INLINE void tpcd_prefetch_track(const tpcd_sector_plan *plan, size_t number
     if (number >= plan->tracks.count)
         return;
     tpcd_planned_track track = plan->tracks.at[number];
-    for (uint32_t k = 0; k < track.hits; k++)
-        __builtin_prefetch(&plan->records[plan->hits.at[track.first_hit + k].cluster]);
+    for (uint32_t k = 0; k < track.hits; k++) {
+        const tpcd_cluster *record = &plan->records[plan->hits.at[track.first_hit + k].cluster];
+        __builtin_prefetch(record);
+        __builtin_prefetch(&record->qtot); /* which may lie in the next line of the cache */
+    }
 }

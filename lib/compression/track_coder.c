@@ -1,9 +1,10 @@
 #include "compression/track_coder.h"
 
-/* A track to a lane. The portable vectors will do, since the model is a small part of the work. */
 #include "compression/track_model_lanes.h"
 
 #include "compression/track_model.h"
+
+#include <math.h>
 
 typedef struct {
     float x, y;
@@ -51,14 +52,28 @@ static uint8_t curvature_code(const tpcd_sector_plan *plan, const tpcd_track_tab
     return (uint8_t)(STRAIGHT + 2 * lroundf(fminf(fmaxf(code_pairs, -MOST_PAIRS), MOST_PAIRS)));
 }
 
-/* A step is one long chain of divisions and roots. While one vector waits for those, another can go on. */
-enum { BUNDLES = 2 };
+/* So many tracks are coded side by side with any width of vector, because the order in which they end is the
+ * order in which their rests are stored. */
+enum { TRACKS_AT_ONCE = 8, BUNDLES = TRACKS_AT_ONCE / TPCD_TRACK_LANES };
 
-/* A lane without a track goes through the motions on its last hit, and writes nothing. */
+enum { RING_STEPS = 160, ROW_SHIFT = TPCD_FLAGS_SHIFT, RESIDUAL_BITS = 12 };
+static_assert(RING_STEPS >= (int)TPCD_ROWS, "the ring holds a whole track");
+
+/* A hit for each lane. */
+typedef struct {
+    unsigned_ints row_and_time;
+    ints pad; /* once the hit is coded, its two residuals */
+} step_hits;
+
+/* A track's hits are copied to its lane of the ring, so that a step has no work for single lanes. A lane
+ * without a track goes through the motions on what the ring holds. */
 typedef struct {
     tpcd_track model;
     tpcd_truth follows; /* the step at hand */
-    uint32_t track[TPCD_TRACK_LANES], hit[TPCD_TRACK_LANES], last_hit[TPCD_TRACK_LANES];
+    tpcd_whole steps_left;
+    step_hits ring[RING_STEPS];
+    uint32_t now; /* in the ring */
+    uint32_t track[TPCD_TRACK_LANES], first_step[TPCD_TRACK_LANES];
     uint32_t busy; /* a bit for each lane with a track */
 } bundle;
 
@@ -69,65 +84,82 @@ typedef struct {
     bool is_out_of_memory;
 } coder;
 
-TPCD_INLINE tpcd_whole rows_of(const tpcd_sector_plan *plan, const bundle *lanes)
+TPCD_INLINE uint32_t step_after(uint32_t step)
 {
-    tpcd_whole rows = {0};
-    EACH_LANE(lane)
-    {
-        rows[lane] = plan->hits.at[lanes->hit[lane]].row;
-    }
-    return rows;
+    return step + 1 == RING_STEPS ? 0 : step + 1;
 }
 
-TPCD_INLINE tpcd_pad_time places_of(const tpcd_sector_plan *plan, const bundle *lanes)
+TPCD_INLINE tpcd_whole rows_at_hand(const bundle *lanes)
 {
-    tpcd_whole pads = {0}, times = {0};
-    EACH_LANE(lane)
-    {
-        const tpcd_cluster *cluster = &plan->records[plan->hits.at[lanes->hit[lane]].cluster];
-        pads[lane] = cluster->pad;
-        times[lane] = (int32_t)tpcd_cluster_time(cluster);
+    return (ints)(lanes->ring[lanes->now].row_and_time >> ROW_SHIFT);
+}
+
+TPCD_INLINE tpcd_pad_time places_at_hand(const bundle *lanes)
+{
+    const step_hits *hits = &lanes->ring[lanes->now];
+    return (tpcd_pad_time){hits->pad & (int32_t)TPCD_PAD_MASK,
+                           (ints)hits->row_and_time & (int32_t)TPCD_TIME_MASK};
+}
+
+static void copy_hits(const tpcd_sector_plan *plan, tpcd_planned_track track, bundle *lanes, uint32_t lane)
+{
+    const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
+    const tpcd_cluster *records = plan->records;
+    for (uint32_t k = 0, step = lanes->now; k < track.hits; k++, step = step_after(step)) {
+        tpcd_cluster cluster = records[hits[k].cluster];
+        lanes->ring[step].row_and_time[lane] =
+            (uint32_t)hits[k].row << ROW_SHIFT | tpcd_cluster_time(&cluster);
+        lanes->ring[step].pad[lane] = cluster.pad;
     }
-    return (tpcd_pad_time){pads, times};
 }
 
 static void start_track(coder *self, bundle *lanes, uint32_t lane)
 {
     tpcd_sector_plan *plan = self->plan;
     tpcd_planned_track *track = &plan->tracks.at[self->next_track];
+    copy_hits(plan, *track, lanes, lane);
     track->curvature = curvature_code(plan, self->tables, *track);
+    const step_hits *first = &lanes->ring[lanes->now];
+    track->pad = (uint16_t)first->pad[lane];
+    track->time = first->row_and_time[lane] & TPCD_TIME_MASK;
+    track->row = (uint8_t)(first->row_and_time[lane] >> ROW_SHIFT);
     lanes->track[lane] = self->next_track++;
-    lanes->hit[lane] = track->first_hit;
-    lanes->last_hit[lane] = track->first_hit + track->hits - 1;
+    lanes->first_step[lane] = lanes->now;
+    lanes->steps_left[lane] = track->hits - 1;
     lanes->busy |= 1u << lane;
     tpcd_prefetch_track(plan, self->next_track);
 
     tpcd_track fresh;
     tpcd_track_start(&fresh, self->tables, TPCD_WHOLE((int32_t)track->curvature),
-                     TPCD_WHOLE((int32_t)plan->sector), rows_of(plan, lanes), places_of(plan, lanes));
-    tpcd_truth is_fresh = {0};
-    is_fresh[lane] = -1;
+                     TPCD_WHOLE((int32_t)plan->sector), rows_at_hand(lanes), places_at_hand(lanes));
+    tpcd_truth is_fresh = wide_lane_numbers() == (int32_t)lane;
     TPCD_TAKE(&lanes->model, &fresh, is_fresh);
 }
 
-/* Ends a lane's track before the hit `end`. What is left waits as a track of its own. */
-static void end_track(coder *self, bundle *lanes, uint32_t lane, uint32_t end)
+/* Ends a lane's track without its last `uncoded` hits. Those wait as a track of their own. */
+static void end_track(coder *self, bundle *lanes, uint32_t lane, uint32_t uncoded)
 {
     tpcd_planned_track *track = &self->plan->tracks.at[lanes->track[lane]];
-    tpcd_planned_track rest = {.first_hit = end, .hits = (uint8_t)(lanes->last_hit[lane] + 1 - end)};
-    track->hits = (uint8_t)(track->hits - rest.hits);
+    tpcd_planned_hit *hits = self->plan->hits.at + track->first_hit;
+    uint32_t length = track->hits - uncoded;
+    for (uint32_t k = 1, step = lanes->first_step[lane]; k < length; k++) {
+        step = step_after(step);
+        uint32_t residuals = (uint32_t)lanes->ring[step].pad[lane];
+        hits[k].pad = residuals & TPCD_RESIDUAL_MASK;
+        hits[k].time = residuals >> RESIDUAL_BITS & TPCD_RESIDUAL_MASK;
+    }
+    track->hits = (uint8_t)length;
     lanes->busy &= ~(1u << lane);
+    tpcd_planned_track rest = {.first_hit = track->first_hit + length, .hits = (uint8_t)uncoded};
     if (rest.hits >= TPCD_LEAST_HITS && !TPCD_APPEND(&self->plan->tracks, rest))
         self->is_out_of_memory = true;
 }
 
 TPCD_INLINE void move(const coder *self, bundle *lanes)
 {
-    EACH_LANE(lane)
-    {
-        lanes->hit[lane] += lanes->busy >> lane & 1;
-    }
-    tpcd_step step = {.sector = lanes->model.sector, .row = rows_of(self->plan, lanes)};
+    lanes->now = step_after(lanes->now);
+    lanes->steps_left -= 1;
+    tpcd_step step = {.sector = lanes->model.sector, .row = rows_at_hand(lanes)};
     lanes->follows = tpcd_track_move(&lanes->model, self->tables, step);
 }
 
@@ -139,24 +171,21 @@ TPCD_INLINE tpcd_truth can_be_stored(tpcd_whole residual)
 
 TPCD_INLINE void measure(coder *self, bundle *lanes)
 {
-    tpcd_pad_time at = places_of(self->plan, lanes),
-                  predicted = tpcd_track_predict(&lanes->model, self->tables);
+    const int32_t mask = TPCD_RESIDUAL_MASK;
+    tpcd_pad_time at = places_at_hand(lanes), predicted = tpcd_track_predict(&lanes->model, self->tables);
     tpcd_whole pad = at.pad - predicted.pad, time = at.time - predicted.time;
-    uint32_t coded = lanes_where(lanes->follows & can_be_stored(pad) & can_be_stored(time));
-    uint32_t going_on = coded & lanes_where(tpcd_track_update(&lanes->model, self->tables, at));
-    EACH_LANE(lane)
-    {
-        if (!(lanes->busy >> lane & 1))
-            continue;
-        tpcd_planned_hit *hit = &self->plan->hits.at[lanes->hit[lane]];
-        hit->pad = (uint32_t)pad[lane] & TPCD_RESIDUAL_MASK;
-        hit->time = (uint32_t)time[lane] & TPCD_RESIDUAL_MASK;
-        if (!(going_on >> lane & 1) || lanes->hit[lane] == lanes->last_hit[lane])
-            end_track(self, lanes, lane, lanes->hit[lane] + (coded >> lane & 1));
+    lanes->ring[lanes->now].pad = (pad & mask) | (time & mask) << RESIDUAL_BITS;
+    tpcd_truth is_coded = lanes->follows & can_be_stored(pad) & can_be_stored(time);
+    tpcd_truth goes_on =
+        is_coded & tpcd_track_update(&lanes->model, self->tables, at) & (lanes->steps_left > 0);
+    uint32_t coded = lanes_where(is_coded);
+    for (uint32_t ended = lanes->busy & ~lanes_where(goes_on); ended; ended &= ended - 1) {
+        uint32_t lane = tpcd_lowest_bit(ended);
+        end_track(self, lanes, lane, (uint32_t)lanes->steps_left[lane] + (~coded >> lane & 1));
     }
 }
 
-bool tpcd_code_tracks(tpcd_sector_plan *plan, const tpcd_track_tables *tables)
+bool code_tracks(tpcd_sector_plan *plan, const tpcd_track_tables *tables)
 {
     coder self = {.plan = plan, .tables = tables};
     bundle bundles[BUNDLES] = {0};

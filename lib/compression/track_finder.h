@@ -1,7 +1,8 @@
-/* From a sector's chains of links to the tracks that are worth a trial. */
+/* From chains of links to tracks through every row; see kernels.h. */
 #pragma once
 
-#include "compression/sector_plan.h"
+#include "compression/kernels.h"
+#include "simd/vector.h"
 
-/* Adds tracks to a plan that has links, with neither curvatures nor residuals. False if memory ran out. */
-bool tpcd_find_tracks(tpcd_sector_plan *plan, int32_t last_time_bin);
+#define find_tracks FOR_ISA(find_tracks)
+bool find_tracks(tpcd_sector_plan *plan, int32_t last_time_bin);

@@ -1,5 +1,6 @@
 #include "cpu/cpu_engine.h"
 
+#include "compression/kernels.h"
 #include "cpu/decompression/decompressor.h"
 #include "cpu/digits/decoder.h"
 #include "cpu/rans/coder.h"
@@ -52,6 +53,14 @@ static const tpcd_rans_coder *const rans_by_isa[] = {
 #ifdef __x86_64__
     [TPCD_ISA_AVX2] = &tpcd_rans_avx2,
     [TPCD_ISA_AVX512] = &tpcd_rans_avx2,
+#endif
+};
+
+static const tpcd_compression_kernels *const compression_by_isa[] = {
+    [TPCD_ISA_PORTABLE] = &tpcd_compression_portable,
+#ifdef __x86_64__
+    [TPCD_ISA_AVX2] = &tpcd_compression_avx2,
+    [TPCD_ISA_AVX512] = &tpcd_compression_avx2,
 #endif
 };
 
@@ -134,6 +143,7 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                                   .emit_frame = emit_frame,
                                   .seed = seed,
                                   .rans = rans_by_isa[isa],
+                                  .compression = compression_by_isa[isa],
                                   .decode_pages = decode_pages,
                                   .outputs = tpcd_buffer_cache_of(tpcd_host_allocator),
                                   .trim = trim,

@@ -76,6 +76,7 @@ struct tpcd_engine {
     bool seeds_as_it_emits; /* it takes its own clusters where they lie */
 
     const struct tpcd_rans_coder *rans; /* for the columns of a CTF; only an engine on the host has one */
+    const struct tpcd_compression_kernels *compression; /* likewise */
     /* Works on the caller's thread. False if memory ran out. NULL if the reference decoder is to serve. */
     bool (*decode_pages)(tpcd_engine *engine, tpcd_decoding *decoding);
 

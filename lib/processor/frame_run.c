@@ -140,6 +140,7 @@ static void compress(frame_run *run)
         .source = &run->flat.header, /* zero for other input */
         .sectors = run->sectors,
         .links = request->compression.uses_tracks ? (const tpcd_link *)run->store->links->bytes : NULL,
+        .kernels = run->order.host_engine->compression,
         .pool = run->order.pool,
         .rank = run->order.rank,
         .progress = request->progress,

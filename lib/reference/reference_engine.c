@@ -1,5 +1,6 @@
 #include "reference/reference_engine.h"
 
+#include "compression/kernels.h"
 #include "reference/decompressor.h"
 #include "reference/finder.h"
 #include "reference/rans.h"
@@ -154,6 +155,7 @@ tpcd_engine *tpcd_reference_engine_new(const tpcd_processor_options *options, tp
                                           .emit_frame = emit_frame,
                                           .seed = seed,
                                           .rans = &tpcd_reference_rans,
+                                          .compression = &tpcd_compression_portable,
                                           .outputs = tpcd_buffer_cache_of(tpcd_host_allocator),
                                           .destroy = destroy},
                                  .pool = pool};

@@ -2,7 +2,7 @@
  * content. */
 #include "compression/flat_writer.h"
 #include "compression/pruning.h"
-#include "compression/track_coder.h"
+#include "cpu/cpu_engine.h"
 #include "reference/decompressor.h"
 #include "scenes.h"
 
@@ -128,11 +128,29 @@ static compressed compress_unchecked(const scene *input, const tpcd_compression_
                         compression.report};
 }
 
+static void assert_avx2_agrees(const scene *input, const tpcd_compression_settings *settings,
+                               tpcd_bytes expected)
+{
+#ifdef __x86_64__
+    if (!tpcd_cpu_has_isa(TPCD_ISA_AVX2))
+        return;
+    scene same = *input;
+    same.kernels = &tpcd_compression_avx2;
+    tpcd_bytes found = compress_unchecked(&same, settings, one_thread).buffer;
+    assert_int_equal(found.count, expected.count);
+    assert_memory_equal(found.at, expected.at, expected.count);
+    free(found.at);
+#else
+    (void)input, (void)settings, (void)expected;
+#endif
+}
+
 /* The caller frees the buffer. */
 static compressed compress(const scene *input, const tpcd_compression_settings *settings)
 {
     compressed result = compress_unchecked(input, settings, one_thread);
     const tpcd_flat_header *header = &result.flat.header;
+    assert_avx2_agrees(input, settings, result.buffer);
     assert_o2s_layout(&result.flat, result.buffer);
     assert_int_equal(header->mode, (settings->rounds ? 1 : 0) + 2 + (header->tracks ? 4 : 0));
     assert_true(header->bz == (settings->bz == TPCD_UNKNOWN ? TPCD_NOMINAL_BZ : settings->bz));
@@ -278,7 +296,12 @@ static void pruning_keeps_the_part_of_a_track_that_saves_most(void **state)
     }
     uint64_t attached;
     tpcd_sector_plan plan = {.tracks = {tracks, TRACKS, TRACKS}, .hits.at = hits, .attached = &attached};
-    tpcd_prune_tracks(&plan, &prices);
+    tpcd_entropy *lost = tpcd_entropy_new();
+    assert_non_null(lost);
+    tpcd_prune_tracks(&plan, &prices, lost);
+    assert_int_equal(lost->columns[tpcd_column_step_pad].counts[BAD], 3);
+    assert_int_equal(lost->columns[tpcd_column_step_sector].counts[0], 6);
+    tpcd_entropy_destroy(&lost);
     assert_int_equal(plan.tracks.count, 3);
     assert_int_equal(attached, 077370077); /* two digits for each track, from the right */
 }
@@ -367,7 +390,7 @@ static uint32_t round_trip_unpruned(scene *input, float bz)
         assert_true(TPCD_APPEND(&plan.hits,
                                 (tpcd_planned_hit){.cluster = i, .row = (uint8_t)input->added.at[i].row}));
     assert_true(TPCD_APPEND(&plan.tracks, (tpcd_planned_track){.hits = (uint8_t)plan.hits.count}));
-    assert_true(tpcd_code_tracks(&plan, &tables));
+    assert_true(tpcd_compression_portable.code_tracks(&plan, &tables));
     tpcd_sector_plan_settle(&plan);
 
     tpcd_flat_lengths before = {0}, lengths = {0};
@@ -426,6 +449,33 @@ static void a_row_has_no_more_attached_clusters_than_o2_can_hold(void **state)
         assert_in_range(PARTICLES - result.flat.row_unattached[35 * TPCD_ROWS + row], 50000, 51000);
     free(result.buffer.at);
     clear_scene(&input);
+}
+
+/* The particles are so close that many a trail which was followed ahead of its turn has lost clusters by
+ * then, of its own or of its piece. The digests are those of following one seed after the other. */
+static void following_ahead_changes_no_byte(void **state)
+{
+    (void)state;
+    static const uint32_t digests[] = {0x9C2EECE8, 0x2890B63F, 0x2B4195F0};
+    for (uint32_t seed = 0; seed < TPCD_LENGTH(digests); seed++) {
+        scene input = {.orbits = 1, .random = {seed}};
+        for (uint32_t i = 0; i < 150; i++) {
+            particle helix = {.first_row = tpcd_random_below(&input.random, 60), .rows = 90};
+            helix.y = tpcd_random_below(&input.random, 200) / 10.0;
+            helix.sine = tpcd_random_below(&input.random, 200) / 1000.0;
+            helix.time = 200 + tpcd_random_below(&input.random, 50 << seed) / 10.0;
+            helix.dip = tpcd_random_below(&input.random, 100) / 1000.0;
+            add_particle(&input, helix);
+        }
+        arrange(&input);
+        tpcd_bytes buffer = compress(&input, defaults).buffer;
+        uint32_t digest = 0;
+        for (size_t i = 0; i < buffer.count; i++)
+            digest = 31 * digest + buffer.at[i];
+        assert_int_equal(digest, digests[seed]);
+        free(buffer.at);
+        clear_scene(&input);
+    }
 }
 
 static void threads_do_not_change_the_bytes(void **state)
@@ -542,6 +592,7 @@ int main(void)
         cmocka_unit_test(clusters_that_would_be_clamped_stay_unattached),
         cmocka_unit_test(a_track_that_the_model_loses_goes_on_as_another),
         cmocka_unit_test(a_row_has_no_more_attached_clusters_than_o2_can_hold),
+        cmocka_unit_test(following_ahead_changes_no_byte),
         cmocka_unit_test(threads_do_not_change_the_bytes),
         cmocka_unit_test(rounding_keeps_the_leading_bits),
         cmocka_unit_test(attached_clusters_are_rounded_too),

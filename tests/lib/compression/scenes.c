@@ -132,6 +132,7 @@ tpcd_compression compress_scene(const scene *self, const tpcd_compression_settin
                                     .orbits = self->orbits,
                                     .sectors = self->sectors,
                                     .links = settings->uses_tracks ? self->links : NULL,
+                                    .kernels = self->kernels ? self->kernels : &tpcd_compression_portable,
                                     .pool = pool,
                                     .done = post,
                                     .context = &ended};

@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "compression/compressor.h"
+#include "compression/kernels.h"
 #include "support/testing.h"
 
 typedef struct {
@@ -14,6 +15,7 @@ typedef struct {
 typedef struct {
     uint32_t orbits;
     tpcd_random random;
+    const tpcd_compression_kernels *kernels; /* or NULL for the portable ones */
     TPCD_ARRAY(placed_cluster) added;
 
     tpcd_cluster *records; /* by sector and row, and within a row as they were added */
