@@ -19,7 +19,8 @@ tpcd_add_module(reference USES engine)
 
 file(GLOB clustering_kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/kernels/*.c)
 set(track_kernels cpu/decompression/tracks.c)
-set(seeding_kernels cpu/seeding/bin.c cpu/seeding/seeding_kernels.c cpu/seeding/propose.c)
+set(seeding_kernels cpu/seeding/bin.c cpu/seeding/cell_search.c cpu/seeding/links.c cpu/seeding/measure.c
+                    cpu/seeding/run_search.c cpu/seeding/seeding_kernels.c)
 set(rans_kernels cpu/rans/coder.c cpu/rans/decode.c cpu/rans/encode.c)
 set(digit_kernels cpu/digits/writer.c)
 tpcd_add_module(cpu USES engine EXCEPT ${clustering_kernels} ${track_kernels} ${seeding_kernels} ${rans_kernels}

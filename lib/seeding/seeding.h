@@ -47,7 +47,7 @@ typedef struct {
 
     /* Written by the engine, and zero at the start. */
     tpcd_starts starts; /* by row and index; the caller frees them, whatever the outcome */
-    uint64_t pairs;     /* the sum of tpcd_cluster_pairs, which the limit is held against */
+    uint64_t pairs;     /* the sum of tpcd_cluster_pairs; within the limit, it may be only a bound */
 } tpcd_seeding;
 
 /* For the limit on pairs a sector counts as having at least this many clusters, since a few can well be

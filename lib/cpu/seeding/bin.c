@@ -26,8 +26,8 @@ TPCD_INLINE void locate(located_batch *batch, const tpcd_seed_row *row, uint32_t
     }
 }
 
-/* Until the proposals are made, a cluster's up link holds its *turn*: how many came to its cell before it. */
-static void count_cells(const tpcd_seed_row *row)
+/* A cluster's *turn* is how many came to its cell before it. */
+static void count_cells(const tpcd_seed_row *row, uint32_t *turns)
 {
     uint32_t cells = tpcd_grid_cells(&row->grid), *counts = row->cell_starts + 1;
     memset(row->cell_starts, 0, (cells + 1) * sizeof *counts);
@@ -35,7 +35,7 @@ static void count_cells(const tpcd_seed_row *row)
     for (uint32_t first = 0; first < row->count; first += TPCD_SEED_BATCH) {
         locate(&batch, row, first);
         for (size_t i = 0; i < batch.count; i++)
-            row->links[first + i].up = counts[batch.cells[i]]++;
+            turns[first + i] = counts[batch.cells[i]]++;
     }
     for (uint32_t cell = 0, sum = 0; cell < cells; cell++)
         counts[cell] = sum += counts[cell];
@@ -64,15 +64,19 @@ TPCD_INLINE bool insert(const tpcd_seed_row *row, size_t cell_start, size_t turn
     return is_sure;
 }
 
-void bin_row(tpcd_seed_row *row)
+void bin_row(tpcd_seed_row *row, uint32_t *room, uint32_t *turns)
 {
-    count_cells(row);
+    row->y = (float *)room;
+    row->z = row->y + row->count;
+    row->indices = room + 2 * (size_t)row->count;
+    row->cell_starts = row->indices + row->count;
+    count_cells(row, turns);
     bool is_ranked = true;
     located_batch batch;
     for (uint32_t first = 0; first < row->count; first += TPCD_SEED_BATCH) {
         locate(&batch, row, first);
         for (uint32_t i = 0; i < batch.count; i++)
-            is_ranked &= insert(row, row->cell_starts[batch.cells[i]], row->links[first + i].up,
+            is_ranked &= insert(row, row->cell_starts[batch.cells[i]], turns[first + i],
                                 (tpcd_point){batch.y[i], batch.z[i]}, first + i);
     }
     row->is_ranked = is_ranked;

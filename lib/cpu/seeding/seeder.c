@@ -1,13 +1,13 @@
 #include "cpu/seeding/seeder.h"
 
+#include "cpu/arena.h"
 #include "cpu/seeding/row.h"
-#include "engine/buffer_cache.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
 enum {
-    SLICE_CLUSTERS = 4096,
+    SLICE_CLUSTERS = 8192,
     LINKED_ROWS = TPCD_ROWS - TPCD_LINK_ROWS, /* those that have a row two above */
 };
 
@@ -17,34 +17,47 @@ struct tpcd_cpu_seeder {
     tpcd_buffer_cache scratch;
 };
 
+/* What the job knows of a row's proposals. */
+typedef struct {
+    _Atomic uint64_t pairs; /* a bound, until the row is counted */
+    atomic_bool has_deferred;
+    bool is_to_count, is_counted;
+    tpcd_starts starts;
+} row_state;
+
 typedef struct {
     tpcd_cpu_seeder *seeder;
     tpcd_job *job;
     tpcd_work work;
     atomic_bool out_of_memory;
-
-    pthread_mutex_t scratch_lock;
-    tpcd_buffer *scratch;
-    size_t stride;      /* of its arrays of y, z and indices, which the cells follow */
-    size_t cells_given; /* handed out one row after the other, so that the spare ones are never touched */
+    tpcd_arena bins;
 
     tpcd_seed_row rows[TPCD_ROWS];
+    row_state states[TPCD_ROWS];
     uint32_t first_slice[TPCD_ROWS + 1];
-    _Atomic uint64_t pairs;
-    uint32_t row_starts[LINKED_ROWS];
 } seeding_job;
 
 static void end_job(seeding_job *self)
 {
     tpcd_job *job = self->job;
     bool is_out_of_memory = self->out_of_memory;
-    tpcd_buffer_give_back(&self->scratch);
-    pthread_mutex_destroy(&self->scratch_lock);
+    tpcd_arena_clear(&self->bins);
+    for (uint32_t row = 0; row < TPCD_ROWS; row++)
+        free(self->states[row].starts.at);
     free(self);
     if (is_out_of_memory)
         tpcd_job_end_out_of_memory(job);
     else
         job->step_ended(job);
+}
+
+static void go_on(seeding_job *self, void (*step)(void *, uint32_t, uint32_t), uint32_t count,
+                  void (*next)(void *))
+{
+    if (self->out_of_memory)
+        end_job(self);
+    else
+        tpcd_work_start(&self->work, step, count, next);
 }
 
 static tpcd_seed_slice slice_at(const seeding_job *self, uint32_t index)
@@ -58,20 +71,33 @@ static tpcd_seed_slice slice_at(const seeding_job *self, uint32_t index)
                              {first, TPCD_MIN(first + SLICE_CLUSTERS, self->rows[row].count)}};
 }
 
+static bool proposes(const seeding_job *self, uint32_t row)
+{
+    return tpcd_row_proposes(self->job->seedings->clusters.row_clusters, row);
+}
+
+static row_state *state_of(seeding_job *self, const tpcd_seed_slice *slice)
+{
+    return &self->states[slice->row - self->rows];
+}
+
 /* The steps follow in reverse, from the last to the first. */
 
 static void list_starts(void *context)
 {
     seeding_job *self = context;
-    tpcd_seeding *seeding = self->job->seedings;
+    tpcd_starts *starts = &self->job->seedings->starts;
     size_t count = 0;
     for (uint32_t row = 0; row < LINKED_ROWS; row++)
-        count += self->row_starts[row];
-    self->out_of_memory = !TPCD_RESERVE(&seeding->starts, count);
-    for (uint32_t row = 0; !self->out_of_memory && row < LINKED_ROWS; row++)
-        for (uint32_t i = 0; i < self->row_starts[row]; i++)
-            seeding->starts.at[seeding->starts.count++] =
-                (tpcd_start){(uint8_t)seeding->sector, (uint8_t)row, 0, self->rows[row].indices[i]};
+        count += self->states[row].starts.count;
+    if (!TPCD_RESERVE(starts, count))
+        self->out_of_memory = true;
+    for (uint32_t row = 0; !self->out_of_memory && row < LINKED_ROWS; row++) {
+        const tpcd_starts *found = &self->states[row].starts;
+        if (found->count > 0)
+            memcpy(starts->at + starts->count, found->at, found->count * sizeof *found->at);
+        starts->count += found->count;
+    }
     end_job(self);
 }
 
@@ -79,42 +105,60 @@ static void find_row_starts(void *context, uint32_t row, uint32_t worker)
 {
     (void)worker;
     seeding_job *self = context;
-    self->row_starts[row] = tpcd_seed_row_find_starts(&self->rows[row]);
+    const tpcd_start start = {.sector = (uint8_t)self->job->seedings->sector, .row = (uint8_t)row};
+    if (!self->seeder->kernels->find_starts(&self->rows[row], start, &self->states[row].starts))
+        self->out_of_memory = true;
 }
 
 static void after_linking(void *context)
 {
-    seeding_job *self = context;
-    tpcd_work_start(&self->work, find_row_starts, LINKED_ROWS, list_starts);
+    go_on(context, find_row_starts, LINKED_ROWS, list_starts);
 }
 
-static void link_row(void *context, uint32_t row, uint32_t worker)
+/* A row may not change while a neighbour reads it, so the rows are linked in two turns: 0, 1, 4, 5 ... and
+ * the others. */
+static void link_row(const seeding_job *self, uint32_t index, uint32_t turn)
+{
+    uint32_t row = (2 * (index / TPCD_LINK_ROWS) + turn) * TPCD_LINK_ROWS + index % TPCD_LINK_ROWS;
+    if (proposes(self, row))
+        self->seeder->kernels->link(&self->rows[row]);
+}
+
+static void link_in_second_turn(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
-    tpcd_seed_row_link(&((seeding_job *)context)->rows[row]);
+    link_row(context, index, 1);
+}
+
+static void after_first_turn(void *context)
+{
+    go_on(context, link_in_second_turn, TPCD_ROWS / 2, after_linking);
+}
+
+static void link_in_first_turn(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    link_row(context, index, 0);
 }
 
 static void after_proposing(void *context)
 {
-    seeding_job *self = context;
-    tpcd_work_start(&self->work, link_row, LINKED_ROWS, after_linking);
+    go_on(context, link_in_first_turn, TPCD_ROWS / 2, after_first_turn);
 }
 
-static void propose(void *context, uint32_t index, uint32_t worker)
+static void search_cells(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
-    const seeding_job *self = context;
+    seeding_job *self = context;
     tpcd_seed_slice slice = slice_at(self, index);
-    self->seeder->kernels->propose(&slice);
+    if (state_of(self, &slice)->has_deferred)
+        self->seeder->kernels->search_cells(&slice);
 }
 
 static void after_ranking(void *context)
 {
     seeding_job *self = context;
-    if (self->out_of_memory)
-        end_job(self);
-    else
-        tpcd_work_start(&self->work, propose, self->first_slice[TPCD_ROWS], after_proposing);
+    go_on(self, search_cells, self->first_slice[TPCD_ROWS], after_proposing);
 }
 
 static void rank_row(void *context, uint32_t index, uint32_t worker)
@@ -122,73 +166,114 @@ static void rank_row(void *context, uint32_t index, uint32_t worker)
     (void)worker;
     seeding_job *self = context;
     tpcd_seed_row *row = &self->rows[index];
-    if (!row->is_ranked && !tpcd_seed_row_rank(row))
+    if (row->cell_starts && !row->is_ranked && !tpcd_seed_row_rank(row))
         self->out_of_memory = true;
 }
 
-static void after_counting(void *context)
-{
-    seeding_job *self = context;
-    tpcd_job *job = self->job;
-    job->seedings->pairs = self->pairs;
-    job->outcome = tpcd_check_pairs(job->seedings, &job->error);
-    if (job->outcome == TPCD_DONE)
-        tpcd_work_start(&self->work, rank_row, TPCD_ROWS, after_ranking);
-    else
-        end_job(self);
-}
+static void check_pairs(void *context);
 
 static void count_pairs(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
     seeding_job *self = context;
     tpcd_seed_slice slice = slice_at(self, index);
-    self->pairs += self->seeder->kernels->count_pairs(&slice);
+    row_state *state = state_of(self, &slice);
+    if (state->is_to_count)
+        state->pairs += self->seeder->kernels->count_pairs(&slice);
 }
 
 static void after_binning(void *context)
 {
     seeding_job *self = context;
-    if (self->out_of_memory)
-        end_job(self);
-    else
-        tpcd_work_start(&self->work, count_pairs, self->first_slice[TPCD_ROWS], after_counting);
+    go_on(self, count_pairs, self->first_slice[TPCD_ROWS], check_pairs);
 }
 
-static void take_scratch(seeding_job *self)
+static bool needs_bins(const seeding_job *self, uint32_t row)
 {
-    size_t items = 3 * self->stride;
-    for (uint32_t row = 0; row < TPCD_ROWS; row++)
-        items += tpcd_cell_bound(self->rows[row].count);
-    tpcd_error unused;
-    if (tpcd_buffer_take(&self->seeder->scratch, items * sizeof(uint32_t), &self->scratch, &unused) !=
-        TPCD_DONE)
-        self->out_of_memory = true;
-}
-
-/* The first row takes the scratch memory. Were that a step of its own, idle workers would take it for as many
- * waiting sectors at once. */
-static bool give_room(seeding_job *self, tpcd_seed_row *row)
-{
-    assert(tpcd_grid_cells(&row->grid) < tpcd_cell_bound(row->count));
-    pthread_mutex_lock(&self->scratch_lock);
-    if (!self->scratch && !self->out_of_memory)
-        take_scratch(self);
-    size_t first_cell = self->cells_given;
-    self->cells_given += tpcd_grid_cells(&row->grid) + 1;
-    pthread_mutex_unlock(&self->scratch_lock);
-    if (self->out_of_memory)
-        return false;
-
-    size_t before = (size_t)(row->records - self->rows[0].records);
-    row->y = (float *)self->scratch->bytes + before;
-    row->z = row->y + self->stride;
-    row->indices = (uint32_t *)self->scratch->bytes + 2 * self->stride + before;
-    row->cell_starts = (uint32_t *)self->scratch->bytes + 3 * self->stride + first_cell;
-    return true;
+    return !self->rows[row].cell_starts &&
+           (self->states[row].is_to_count ||
+            (row >= TPCD_LINK_ROWS && self->states[row - TPCD_LINK_ROWS].is_to_count) ||
+            (row < LINKED_ROWS && self->states[row + TPCD_LINK_ROWS].is_to_count));
 }
 
 static void bin_row(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    seeding_job *self = context;
+    if (!needs_bins(self, index))
+        return;
+    tpcd_seed_row *row = &self->rows[index];
+    uint32_t *room = tpcd_arena_take(&self->bins, tpcd_seed_bin_words(row) * sizeof *room);
+    uint32_t *turns = reallocarray(NULL, row->count, sizeof *turns);
+    if (room && turns)
+        self->seeder->kernels->bin(row, room, turns);
+    else
+        self->out_of_memory = true;
+    free(turns);
+}
+
+/* Chooses the rows with deferred clusters, or all, unless they are counted already. False if that is none. */
+static bool choose_rows_to_count(seeding_job *self, bool takes_all)
+{
+    bool has_any = false;
+    for (uint32_t row = 0; row < TPCD_ROWS; row++) {
+        row_state *state = &self->states[row];
+        state->is_to_count = proposes(self, row) && !state->is_counted && (takes_all || state->has_deferred);
+        if (state->is_to_count) {
+            state->pairs = 0;
+            state->is_counted = has_any = true;
+        }
+    }
+    return has_any;
+}
+
+/* The search by runs is linear, so only the search by cells has to wait for the limit on pairs. Bounds can
+ * show that a sector is within the limit. Only counts can show that it is not. */
+static void check_pairs(void *context)
+{
+    seeding_job *self = context;
+    tpcd_job *job = self->job;
+    bool has_deferred = false;
+    job->seedings->pairs = 0;
+    for (uint32_t row = 0; row < TPCD_ROWS; row++) {
+        job->seedings->pairs += self->states[row].pairs;
+        has_deferred |= self->states[row].has_deferred;
+    }
+    tpcd_error error;
+    tpcd_outcome outcome = tpcd_check_pairs(job->seedings, &error);
+    if (choose_rows_to_count(self, outcome != TPCD_DONE)) {
+        go_on(self, bin_row, TPCD_ROWS, after_binning);
+    } else if (outcome != TPCD_DONE) {
+        job->outcome = outcome;
+        job->error = error;
+        end_job(self);
+    } else if (has_deferred) {
+        go_on(self, rank_row, TPCD_ROWS, after_ranking);
+    } else {
+        after_proposing(self);
+    }
+}
+
+static void search_runs(void *context, uint32_t index, uint32_t worker)
+{
+    (void)worker;
+    seeding_job *self = context;
+    tpcd_seed_slice slice = slice_at(self, index);
+    tpcd_run_report report = self->seeder->kernels->search_runs(&slice);
+    row_state *state = state_of(self, &slice);
+    if (report.deferred > 0)
+        state->has_deferred = true;
+    else
+        state->pairs += report.most_pairs;
+}
+
+static void after_measuring(void *context)
+{
+    seeding_job *self = context;
+    go_on(self, search_runs, self->first_slice[TPCD_ROWS], check_pairs);
+}
+
+static void measure_row(void *context, uint32_t index, uint32_t worker)
 {
     (void)worker;
     seeding_job *self = context;
@@ -198,12 +283,8 @@ static void bin_row(void *context, uint32_t index, uint32_t worker)
         return;
     row->scale =
         tpcd_row_scale_of(tpcd_geometry_get(), seeding->settings, seeding->orbits, seeding->sector, index);
-    tpcd_extent extent = tpcd_extent_of(row->records, row->count);
-    row->grid = tpcd_grid_of(&row->scale, &extent, row->count);
-    if (!give_room(self, row))
-        return;
-    self->seeder->kernels->bin(row);
-    if (!tpcd_row_proposes(seeding->clusters.row_clusters, index))
+    self->seeder->kernels->measure(row);
+    if (!proposes(self, index))
         memset(row->links, TPCD_NO_LINK & 0xFF, row->count * sizeof *row->links);
 }
 
@@ -212,16 +293,12 @@ static void plan_rows(seeding_job *self, const tpcd_seeding *seeding)
     size_t before = 0;
     for (uint32_t row = 0; row < TPCD_ROWS; row++) {
         uint32_t count = seeding->clusters.row_clusters[row];
-        self->rows[row] = (tpcd_seed_row){.count = count,
-                                          .records = seeding->clusters.records + before,
-                                          .links = seeding->links + before,
-                                          .is_ranked = count == 0};
-        bool proposes = tpcd_row_proposes(seeding->clusters.row_clusters, row);
+        self->rows[row] = (tpcd_seed_row){
+            .count = count, .records = seeding->clusters.records + before, .links = seeding->links + before};
         self->first_slice[row + 1] =
-            self->first_slice[row] + (proposes ? TPCD_DIVIDE_UP(count, SLICE_CLUSTERS) : 0);
+            self->first_slice[row] + (proposes(self, row) ? TPCD_DIVIDE_UP(count, SLICE_CLUSTERS) : 0);
         before += count;
     }
-    self->stride = before + TPCD_SEED_OVERREAD;
 }
 
 bool tpcd_cpu_seeder_start(tpcd_cpu_seeder *seeder, tpcd_job *job)
@@ -232,9 +309,10 @@ bool tpcd_cpu_seeder_start(tpcd_cpu_seeder *seeder, tpcd_job *job)
     self->seeder = seeder;
     self->job = job;
     self->work = tpcd_work_on(seeder->pool, self, job->rank);
-    pthread_mutex_init(&self->scratch_lock, NULL);
+    self->bins = tpcd_arena_of(&seeder->scratch);
     plan_rows(self, job->seedings);
-    tpcd_work_start(&self->work, bin_row, TPCD_ROWS, after_binning);
+    job->outcome = TPCD_DONE;
+    go_on(self, measure_row, TPCD_ROWS, after_measuring);
     return true;
 }
 
@@ -245,9 +323,9 @@ tpcd_cpu_seeder *tpcd_cpu_seeder_new(tpcd_pool *pool, tpcd_isa isa)
         return NULL;
     *self = (tpcd_cpu_seeder){.pool = pool,
                               .kernels = &tpcd_seed_kernels_portable,
-                              .scratch = tpcd_buffer_cache_of(tpcd_host_allocator)};
+                              .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator)};
 #ifdef __x86_64__
-    if (isa >= TPCD_ISA_AVX2) /* a strip has about five clusters, so wider vectors are only slower */
+    if (isa >= TPCD_ISA_AVX2) /* which also serves for AVX-512 */
         self->kernels = &tpcd_seed_kernels_avx2;
 #else
     (void)isa;

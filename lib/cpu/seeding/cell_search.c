@@ -1,6 +1,6 @@
-/* The search for each cluster's best pair of partners, and the count of what it would take. A batch of
+/* The search by cells, and the count of what it would take. A batch of
  * clusters goes through each step together, so that no step waits for what the one before has just stored. */
-#include "cpu/seeding/link_candidates.h"
+#include "cpu/seeding/cell_candidates.h"
 
 /* A batch's windows in one row. */
 typedef struct {
@@ -87,7 +87,8 @@ typedef struct {
 
 typedef struct {
     view up, down;
-    const float *own_y, *own_z;
+    float own_y[TPCD_SEED_BATCH], own_z[TPCD_SEED_BATCH];
+    uint32_t indices[TPCD_SEED_BATCH];
     const tpcd_mask_tables *tables;
     pairing pairings[TPCD_SEED_BATCH];
 } search;
@@ -100,7 +101,7 @@ TPCD_INLINE choice best_of_vector(const pairing *self, uint32_t first_up)
     for (uint32_t down = 0; down < self->downs; down++) {
         floats y = self->below.y[down] - up_y, z = self->below.z[down] - up_z;
         ints score = (ints)(y * y + z * z), is_better = score < scores;
-        scores = smaller(score, scores);
+        scores = lesser_ints(score, scores);
         downs ^= (downs ^ (int32_t)self->below.places[down]) & is_better;
     }
     ints is_unused = wide_lane_numbers() >= (int32_t)(self->ups - first_up);
@@ -172,7 +173,21 @@ TPCD_INLINE uint32_t find_candidates(search *self, size_t i, bool is_upward)
     return count;
 }
 
-void propose_in_slice(const tpcd_seed_slice *slice)
+/* Fills the batch with the next deferred clusters of `places`, and returns their number. */
+TPCD_INLINE uint32_t take_deferred(search *self, const tpcd_seed_row *row, tpcd_places *places)
+{
+    uint32_t count = 0, place = places->first;
+    for (; place < places->end && count < TPCD_SEED_BATCH; place++) {
+        uint32_t index = self->indices[count] = row->indices[place];
+        self->own_y[count] = row->y[place];
+        self->own_z[count] = row->z[place];
+        count += row->links[index].up == TPCD_DEFERRED;
+    }
+    places->first = place;
+    return count;
+}
+
+void search_slice_by_cells(const tpcd_seed_slice *slice)
 {
     const tpcd_seed_row *row = slice->row;
     search self;
@@ -181,10 +196,8 @@ void propose_in_slice(const tpcd_seed_slice *slice)
     open_view(&self.down, slice, -TPCD_LINK_ROWS);
     const choice none = no_pair(&self);
 
-    for (uint32_t first = slice->places.first; first < slice->places.end; first += TPCD_SEED_BATCH) {
-        uint32_t count = TPCD_MIN(slice->places.end - first, TPCD_SEED_BATCH);
-        self.own_y = row->y + first;
-        self.own_z = row->z + first;
+    for (tpcd_places left = slice->places; left.first < left.end;) {
+        uint32_t count = take_deferred(&self, row, &left);
         aim(&self.up, self.own_y, self.own_z, count);
         aim(&self.down, self.own_y, self.own_z, count);
         for (size_t i = 0; i < count; i++) {
@@ -197,9 +210,8 @@ void propose_in_slice(const tpcd_seed_slice *slice)
         for (size_t i = 0; i < count; i++) {
             choice best = self.pairings[i].best;
             uint32_t no_link = -(uint32_t)(best.order == none.order);
-            row->links[row->indices[first + i]] =
-                (tpcd_link){self.up.row->indices[best.up_place] | no_link,
-                            self.down.row->indices[(uint32_t)best.order] | no_link};
+            row->links[self.indices[i]] = (tpcd_link){self.up.row->indices[best.up_place] | no_link,
+                                                      self.down.row->indices[(uint32_t)best.order] | no_link};
         }
     }
 }

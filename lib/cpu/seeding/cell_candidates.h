@@ -1,8 +1,7 @@
 /* A cluster's candidates in one row, and the operations on them that differ between instruction sets. */
 #pragma once
 
-#include "cpu/seeding/seeding_steps.h"
-#include "simd/wide_lanes.h"
+#include "cpu/seeding/lanes.h"
 
 enum {
     /* A list is full from TPCD_MAX_UP_CANDIDATES on, and the vector that filled it may reach beyond. */
@@ -56,24 +55,15 @@ TPCD_INLINE uint32_t add_candidates(const candidate_filter *self, uint32_t first
 #endif
 }
 
-TPCD_INLINE ints smaller(ints a, ints b)
-{
-#ifdef TPCD_KERNEL_AVX2
-    return (ints)_mm256_min_epi32((__m256i)a, (__m256i)b);
-#else
-    return blend(a < b, a, b);
-#endif
-}
-
 /* The smallest lane, in all lanes. */
 TPCD_INLINE ints smallest(ints a)
 {
 #ifdef TPCD_KERNEL_AVX2
-    a = smaller(a, SHUFFLE(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
-    a = smaller(a, SHUFFLE(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
-    return smaller(a, SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
+    a = lesser_ints(a, SHUFFLE(a, a, 1, 0, 3, 2, 5, 4, 7, 6));
+    a = lesser_ints(a, SHUFFLE(a, a, 2, 3, 0, 1, 6, 7, 4, 5));
+    return lesser_ints(a, SHUFFLE(a, a, 4, 5, 6, 7, 0, 1, 2, 3));
 #else
-    a = smaller(a, SHUFFLE(a, a, 1, 0, 3, 2));
-    return smaller(a, SHUFFLE(a, a, 2, 3, 0, 1));
+    a = lesser_ints(a, SHUFFLE(a, a, 1, 0, 3, 2));
+    return lesser_ints(a, SHUFFLE(a, a, 2, 3, 0, 1));
 #endif
 }
