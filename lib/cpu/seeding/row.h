@@ -24,12 +24,12 @@ typedef struct {
     tpcd_row_scale scale;
     tpcd_grid grid;
     bool is_sorted; /* by time */
+    bool is_ranked; /* or else the places are in order of cell only */
 
     /* Only a binned row has these. */
     uint32_t *cell_starts;
     float *y, *z; /* stored positions, by place */
     uint32_t *indices;
-    bool is_ranked; /* or else the places are in order of cell only */
 } tpcd_seed_row;
 
 /* Some clusters of a row that proposes: indices for the search by runs, and places for the search by cells.
