@@ -18,15 +18,17 @@ tpcd_add_module(engine USES frame ctf)
 tpcd_add_module(reference USES engine)
 
 file(GLOB clustering_kernels CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} cpu/kernels/*.c)
-set(track_kernels cpu/decompression/tracks.c)
+set(decompression_kernels cpu/decompression/tracks.c cpu/decompression/records.c)
+set(sorting_kernels cpu/decompression/slab_sort.c)
 set(seeding_kernels cpu/seeding/bin.c cpu/seeding/cell_search.c cpu/seeding/links.c cpu/seeding/measure.c
                     cpu/seeding/run_search.c cpu/seeding/seeding_kernels.c)
 set(rans_kernels cpu/rans/coder.c cpu/rans/decode.c cpu/rans/encode.c)
 set(digit_kernels cpu/digits/writer.c)
-tpcd_add_module(cpu USES engine EXCEPT ${clustering_kernels} ${track_kernels} ${seeding_kernels} ${rans_kernels}
-                ${digit_kernels})
+tpcd_add_module(cpu USES engine EXCEPT ${clustering_kernels} ${decompression_kernels} ${sorting_kernels}
+                ${seeding_kernels} ${rans_kernels} ${digit_kernels})
 tpcd_add_kernels(cpu kernels X86 avx2 avx512 SOURCES ${clustering_kernels})
-tpcd_add_kernels(cpu track_kernels X86 avx2 avx512 SOURCES ${track_kernels})
+tpcd_add_kernels(cpu decompression_kernels X86 avx2 avx512 SOURCES ${decompression_kernels})
+tpcd_add_kernels(cpu sorting_kernels X86 avx2 SOURCES ${sorting_kernels})
 tpcd_add_kernels(cpu seeding_kernels X86 avx2 SOURCES ${seeding_kernels})
 tpcd_add_kernels(cpu rans_kernels X86 avx2 SOURCES ${rans_kernels})
 tpcd_add_kernels(cpu digit_kernels X86 avx2 SOURCES ${digit_kernels})

@@ -93,7 +93,7 @@ TPCD_DEVICE uint32_t follow_track(const device_flat *frame, uint32_t index, uint
             return done;
         at = tpcd_add_stored(tpcd_track_predict(&track, tables), flat->step_pad[entry],
                              (int32_t)flat->step_time[entry]);
-        at = tpcd_clamp(at, tables, step.row, flat->header.max_time_bin);
+        at = tpcd_clamp(at, &tables->rows[step.row], flat->header.max_time_bin);
     }
 }
 

@@ -1,6 +1,7 @@
 #include "compression/follower.h"
 
 #include "simd/quads.h"
+#include "simd/unsigned_lanes.h"
 
 static const float gate = 12, steepest_slope = 2.5f;
 enum { LONGEST_GAP = 8 }; /* rows */

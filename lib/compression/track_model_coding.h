@@ -19,12 +19,6 @@ typedef struct {
     tpcd_truth starts_leg;
 } tpcd_step;
 
-/* The remainder of a value that is below twice the modulus. */
-TPCD_INLINE tpcd_whole tpcd_wrap_once(tpcd_whole value, int32_t modulus)
-{
-    return TPCD_PICK_WHOLE(value >= modulus, value - modulus, value);
-}
-
 /* From the entries of step_sector and step_row, and the place of the cluster before. */
 TPCD_INLINE tpcd_step tpcd_read_step(uint32_t mode, tpcd_whole sector, tpcd_whole row,
                                      tpcd_whole sector_entry, tpcd_whole row_entry)
@@ -48,25 +42,24 @@ TPCD_INLINE tpcd_pad_time tpcd_add_stored(tpcd_pad_time base, tpcd_whole pad, tp
 }
 
 /* Brings a track's later cluster into its row and the frame. */
-TPCD_INLINE tpcd_pad_time tpcd_clamp(tpcd_pad_time at, const tpcd_track_tables *tables, tpcd_whole row,
-                                     int32_t max_time_bin)
+TPCD_INLINE tpcd_pad_time tpcd_clamp(tpcd_pad_time at, const tpcd_row_terms *row, int32_t max_time_bin)
 {
     const int32_t wrapped_pad = TPCD_WRAPPED_PAD, wrapped_time = TPCD_WRAPPED_TIME;
-    tpcd_whole last_pad = tpcd_truncate(tpcd_look_up(tables->half_pads, row) * 128.f) - 1;
-    at.pad = TPCD_PICK_WHOLE(at.pad > last_pad, TPCD_PICK_WHOLE(at.pad >= wrapped_pad, 0, last_pad), at.pad);
-    if (max_time_bin > 0) {
-        int32_t last_time = TPCD_POSITION_SCALE * (max_time_bin + 1) - 1;
-        at.time = TPCD_PICK_WHOLE(at.time >= last_time,
-                                  TPCD_PICK_WHOLE(at.time >= wrapped_time, 0, last_time), at.time);
+    tpcd_whole last_pad = tpcd_truncate(row->half_pads * 128.f) - 1;
+    int32_t last_time = max_time_bin > 0 ? TPCD_POSITION_SCALE * (max_time_bin + 1) - 1 : INT32_MAX;
+    tpcd_truth is_outside = at.pad > last_pad, is_late = at.time > last_time - 1;
+    if (tpcd_any(is_outside | is_late)) {
+        at.pad = TPCD_PICK_WHOLE(is_outside, TPCD_PICK_WHOLE(at.pad >= wrapped_pad, 0, last_pad), at.pad);
+        at.time = TPCD_PICK_WHOLE(is_late, TPCD_PICK_WHOLE(at.time >= wrapped_time, 0, last_time), at.time);
     }
     return at;
 }
 
-/* The nearest integer, halves upward, for a value from 0 to below 2^31. Adding 0.5 would round twice. */
-TPCD_INLINE tpcd_whole tpcd_round(tpcd_real value)
+/* The nearest integer to half of a value from 0 to below 2^31, halves upward. Adding 0.5 to a float would
+ * round twice. */
+TPCD_INLINE tpcd_whole tpcd_round_half_of(tpcd_real doubled)
 {
-    tpcd_whole below = tpcd_truncate(value);
-    return below + TPCD_PICK_WHOLE(value - tpcd_to_real(below) >= 0.5f, 1, 0);
+    return (tpcd_truncate(doubled) + 1) >> 1;
 }
 
 /* A cluster's time after decompression.time_shift. */
@@ -77,7 +70,7 @@ TPCD_INLINE tpcd_whole tpcd_shift_time(tpcd_whole time, float shift, int32_t max
     tpcd_real bins = tpcd_at_least(tpcd_to_real(time) / 64.f + shift, 0);
     if (max_time_bin > 0)
         bins = tpcd_at_most(bins, (float)max_time_bin);
-    return tpcd_round(bins * 64.f) & (int32_t)TPCD_TIME_MASK;
+    return tpcd_round_half_of(bins * 128.f) & (int32_t)TPCD_TIME_MASK;
 }
 
 /* Whether decompression.time_cut drops a cluster of this shifted time. */

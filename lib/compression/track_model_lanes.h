@@ -2,7 +2,8 @@
  * must be included before the model. */
 #pragma once
 
-#include "simd/wide_lanes.h"
+#include "compression/track_model_tables.h"
+#include "simd/quads.h"
 
 #define TPCD_TRACK_LANES WIDE_LANES
 
@@ -45,6 +46,20 @@ TPCD_INLINE tpcd_truth tpcd_is_nan(tpcd_real value)
     return value != value; /* NOLINT(misc-redundant-expression) */
 }
 
+TPCD_INLINE tpcd_truth tpcd_either_is_nan(tpcd_real a, tpcd_real b)
+{
+#ifdef TPCD_KERNEL_AVX2
+    return (ints)_mm256_cmp_ps(a, b, _CMP_UNORD_Q);
+#else
+    return tpcd_is_nan(a) | tpcd_is_nan(b);
+#endif
+}
+
+TPCD_INLINE tpcd_real tpcd_nan_where(tpcd_truth condition, tpcd_real value)
+{
+    return (floats)((ints)value | condition);
+}
+
 TPCD_INLINE tpcd_real tpcd_abs(tpcd_real value)
 {
     return (floats)((ints)value & INT32_MAX);
@@ -63,6 +78,29 @@ TPCD_INLINE tpcd_real tpcd_to_real(tpcd_whole value)
 TPCD_INLINE tpcd_whole tpcd_truncate(tpcd_real value)
 {
     return to_ints(value);
+}
+
+typedef struct {
+    tpcd_real TPCD_ROW_TERMS;
+} tpcd_row_terms;
+
+TPCD_INLINE tpcd_row_terms tpcd_look_up_row(const tpcd_track_tables *tables, tpcd_whole row)
+{
+    enum { TERMS = sizeof(tpcd_row_entry) / sizeof(float) };
+    const float *entries = (const float *)tables->rows;
+    floats first[4], last[4];
+    gather_quads(entries, TERMS, (unsigned_ints)row, first);
+    gather_quads(entries + 4, TERMS, (unsigned_ints)row, last);
+    return (tpcd_row_terms){first[0], first[1], first[2], first[3], last[0], last[1], last[2], last[3]};
+}
+
+TPCD_INLINE tpcd_whole tpcd_wrap_once(tpcd_whole value, int32_t modulus)
+{
+#ifdef TPCD_KERNEL_AVX2
+    return (ints)_mm256_min_epu32((__m256i)value, (__m256i)(value - modulus));
+#else
+    return value - ((value >= modulus) & modulus);
+#endif
 }
 
 /* The processor's maximum and minimum give their second operand if either is NaN, or both are zero. */

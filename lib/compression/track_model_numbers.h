@@ -6,7 +6,7 @@
  * tpcd_all. */
 #pragma once
 
-#include "base/portable.h"
+#include "compression/track_model_tables.h"
 
 #ifndef TPCD_TRACK_LANES
 
@@ -42,6 +42,16 @@ TPCD_INLINE tpcd_truth tpcd_is_nan(tpcd_real value)
     return isnan(value);
 }
 
+TPCD_INLINE tpcd_truth tpcd_either_is_nan(tpcd_real a, tpcd_real b)
+{
+    return isnan(a) || isnan(b);
+}
+
+TPCD_INLINE tpcd_real tpcd_nan_where(tpcd_truth condition, tpcd_real value)
+{
+    return condition ? NAN : value;
+}
+
 TPCD_INLINE tpcd_real tpcd_abs(tpcd_real value)
 {
     return fabsf(value);
@@ -66,6 +76,19 @@ TPCD_INLINE tpcd_whole tpcd_truncate(tpcd_real value)
 TPCD_INLINE tpcd_real tpcd_look_up(const float *table, tpcd_whole index)
 {
     return table[index];
+}
+
+typedef tpcd_row_entry tpcd_row_terms;
+
+TPCD_INLINE tpcd_row_terms tpcd_look_up_row(const tpcd_track_tables *tables, tpcd_whole row)
+{
+    return tables->rows[row];
+}
+
+/* The remainder of a value from 0 to below twice the modulus. */
+TPCD_INLINE tpcd_whole tpcd_wrap_once(tpcd_whole value, int32_t modulus)
+{
+    return value >= modulus ? value - modulus : value;
 }
 
 /* tpcd_at_least and tpcd_at_most leave a NaN as it is. */

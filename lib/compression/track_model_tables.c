@@ -16,6 +16,14 @@ static const float directions[TPCD_SIDE_SECTORS / 2][2] = {
     {0x1.63a11ap-3f, -0x1.f838c0p-1f},
 };
 
+/* The terms of a cluster's error in the inner, middle and outer rows. */
+enum { FIRST_MIDDLE_ROW = 63, FIRST_OUTER_ROW = 97 };
+static const float y_errors[3][3] = {{0.041751686f, 0.00018762365f, 0.05637887f},
+                                     {0.0829435f, 0.00020329171f, 0.06815388f},
+                                     {0.08675435f, 0.00021073334f, 0.13836697f}};
+static const float z_errors[3][2] = {
+    {0.05962546f, 0.00008628865f}, {0.061257172f, 0.00007239293f}, {0.06584659f, 0.000103639606f}};
+
 static void fill_geometry(tpcd_track_tables *tables)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
@@ -23,6 +31,10 @@ static void fill_geometry(tpcd_track_tables *tables)
         tables->row_x[row] = tpcd_row_x(geometry, row);
         tables->pad_width[row] = (float)(geometry->regions[geometry->row_region[row]].pad_width_um / 1e4);
         tables->half_pads[row] = (float)geometry->row_pads[row] / 2;
+        int zone = (row >= FIRST_MIDDLE_ROW) + (row >= FIRST_OUTER_ROW);
+        const float *y = y_errors[zone], *z = z_errors[zone];
+        tables->rows[row] = (tpcd_row_entry){
+            tables->row_x[row], tables->pad_width[row], tables->half_pads[row], y[0], y[1], y[2], z[0], z[1]};
     }
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         uint32_t place = sector % TPCD_SIDE_SECTORS, mirrored = TPCD_SIDE_SECTORS - 1 - place;
@@ -67,12 +79,7 @@ static void fill_curvature(tpcd_track_tables *tables, int code)
 
 void tpcd_track_tables_fill(tpcd_track_tables *tables, float bz)
 {
-    *tables = (tpcd_track_tables){.field = bz * 0.000299792458f,
-                                  .y_error = {0.041751686f, 0.0829435f, 0.08675435f},
-                                  .y_error_by_drift = {0.00018762365f, 0.00020329171f, 0.00021073334f},
-                                  .y_error_by_angle = {0.05637887f, 0.06815388f, 0.13836697f},
-                                  .z_error = {0.05962546f, 0.061257172f, 0.06584659f},
-                                  .z_error_by_drift = {0.00008628865f, 0.00007239293f, 0.000103639606f}};
+    tables->field = bz * 0.000299792458f;
     fill_geometry(tables);
     for (int code = 0; code < TPCD_CURVATURE_CODES; code++)
         fill_curvature(tables, code);

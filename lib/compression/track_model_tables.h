@@ -8,13 +8,15 @@ TPCD_BEGIN_C
 enum {
     TPCD_CURVATURE_CODES = 256,
     TPCD_SIDE_SECTORS = TPCD_SECTORS / 2,
-    TPCD_FIRST_MIDDLE_ROW = 63, /* a cluster's error has one set of terms for the rows before this, */
-    TPCD_FIRST_OUTER_ROW = 97,  /* one for those from here on, and one for those between */
 };
 
+/* What a step needs of its row, side by side so that a lane reads it in two loads. */
+#define TPCD_ROW_TERMS \
+    x, pad_width, half_pads, y_error, y_error_by_drift, y_error_by_angle, z_error, z_error_by_drift
+
 typedef struct {
-    float inner, middle, outer;
-} tpcd_error_term;
+    float TPCD_ROW_TERMS;
+} tpcd_row_entry;
 
 typedef struct {
     float field; /* the curvature in 1/cm for a q/pT of 1 c/GeV */
@@ -22,7 +24,7 @@ typedef struct {
     float row_x[TPCD_ROWS], pad_width[TPCD_ROWS]; /* cm */
     float half_pads[TPCD_ROWS];
     float sector_sin[TPCD_SECTORS], sector_cos[TPCD_SECTORS];
-    tpcd_error_term y_error, y_error_by_drift, y_error_by_angle, z_error, z_error_by_drift;
+    tpcd_row_entry rows[TPCD_ROWS];
 
     /* By a track's code of curvature. The last three are the gas's effect on it, for each cm of path. */
     float q_over_pt[TPCD_CURVATURE_CODES];

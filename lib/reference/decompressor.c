@@ -51,7 +51,7 @@ static uint32_t decode_track(decoder *self, uint32_t index, uint32_t first)
             return k;
         at = tpcd_add_stored(tpcd_track_predict(&track, tables), flat->step_pad[entry],
                              (int32_t)flat->step_time[entry]);
-        at = tpcd_clamp(at, tables, step.row, flat->header.max_time_bin);
+        at = tpcd_clamp(at, &tables->rows[step.row], flat->header.max_time_bin);
         shift_cut_and_keep(self, step.sector, step.row,
                            tpcd_attached_record(flat, first + k, at.pad, at.time));
         if (!tpcd_track_update(&track, tables, at))

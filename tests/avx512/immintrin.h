@@ -17,6 +17,7 @@ typedef union {
     uint16_t u16[32];
     int16_t i16[32];
     int32_t i32[16];
+    uint32_t u32[16];
     float f32[16];
 } emulated;
 
@@ -38,6 +39,9 @@ EMULATE(max_f32, f32, a.f32[i] > b.f32[i] ? a.f32[i] : b.f32[i])
 EMULATE(min_f32, f32, a.f32[i] < b.f32[i] ? a.f32[i] : b.f32[i])
 EMULATE(sqrt_f32, f32, __builtin_sqrtf(a.f32[i]))
 EMULATE(widen_u8, u16, a.u8[i])
+EMULATE(widen_u8_u32, u32, a.u8[i])
+EMULATE(widen_u16, u32, a.u16[i])
+EMULATE(insert_quarter, u32, i / 4 == mask ? b.u32[i % 4] : a.u32[i])
 EMULATE(multiply_high_u16, u16, IS_CHOSEN ? (uint32_t)a.u16[i] * b.u16[i] >> 16 : c.u16[i])
 EMULATE(shift_right_u16, u16, IS_CHOSEN ? a.u16[i] >> b.i32[0] : c.u16[i])
 EMULATE(unpack_low_u16, u16, (i & 1 ? b : a).u16[i / 8 * 8 + i % 8 / 2])
@@ -95,6 +99,11 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 #define _mm512_castsi512_si256(a) AS_512(a).halves[0]
 #define _mm512_extracti64x4_epi64(a, half) AS_512(a).halves[half]
 #define _mm512_cvtepu8_epi16(a) EMULATE_1(widen_u8, AS_256(a)).whole
+#define _mm512_cvtepu8_epi32(a) EMULATE_1(widen_u8_u32, AS_128(a)).whole
+#define _mm512_cvtepu16_epi32(a) EMULATE_1(widen_u16, AS_256(a)).whole
+#define _mm512_castps128_ps512(a) AS_128((__m128i)(a)).reals
+#define _mm512_insertf32x4(a, b, quarter) \
+    emulated_insert_quarter(AS_512(a), AS_128((__m128i)(b)), NONE_512, quarter).reals
 #define _mm512_unpacklo_epi16(a, b) EMULATE_2(unpack_low_u16, a, b).whole
 #define _mm512_unpackhi_epi16(a, b) EMULATE_2(unpack_high_u16, a, b).whole
 

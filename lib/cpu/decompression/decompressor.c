@@ -12,7 +12,7 @@ static_assert(TPCD_ALL_ROWS % ROWS_PER_TURN == 0, "every turn is whole");
 
 struct tpcd_cpu_decompressor {
     tpcd_pool *pool;
-    tpcd_track_follower *follow_tracks;
+    const tpcd_decompression_kernels *kernels;
     tpcd_sort_room *rooms; /* one for each worker */
     tpcd_buffer_cache scratch;
 };
@@ -26,11 +26,11 @@ typedef struct {
     tpcd_cluster *rows[TPCD_ALL_ROWS];
 } frame_job;
 
-static tpcd_track_follower *const followers_by_isa[] = {
-    [TPCD_ISA_PORTABLE] = tpcd_follow_tracks_portable,
+static const tpcd_decompression_kernels kernels_by_isa[] = {
+    [TPCD_ISA_PORTABLE] = {tpcd_follow_tracks_portable, tpcd_write_attached_portable, tpcd_sort_row_portable},
 #ifdef __x86_64__
-    [TPCD_ISA_AVX2] = tpcd_follow_tracks_avx2,
-    [TPCD_ISA_AVX512] = tpcd_follow_tracks_avx512,
+    [TPCD_ISA_AVX2] = {tpcd_follow_tracks_avx2, tpcd_write_attached_avx2, tpcd_sort_row_avx2},
+    [TPCD_ISA_AVX512] = {tpcd_follow_tracks_avx512, tpcd_write_attached_avx512, tpcd_sort_row_avx2},
 #endif
 };
 
@@ -44,7 +44,7 @@ tpcd_cpu_decompressor *tpcd_cpu_decompressor_new(tpcd_pool *pool, tpcd_isa isa)
         return NULL;
     }
     *self = (tpcd_cpu_decompressor){.pool = pool,
-                                    .follow_tracks = followers_by_isa[isa],
+                                    .kernels = &kernels_by_isa[isa],
                                     .rooms = rooms,
                                     .scratch = tpcd_buffer_cache_of(tpcd_scratch_allocator)};
     return self;
@@ -110,6 +110,7 @@ static bool start_long_sort(frame_job *self, size_t rows, size_t clusters)
                 list[listed++] = (tpcd_long_row){self->rows[row], row_length(self, row)};
         tpcd_long_sort_order order = {.pool = self->decompressor->pool,
                                       .rank = self->job->rank,
+                                      .sort_row = self->decompressor->kernels->sort_row,
                                       .rooms = self->decompressor->rooms,
                                       .spare = (tpcd_cluster *)self->scratch->bytes,
                                       .done = end_emit,
@@ -140,8 +141,8 @@ static void sort_short_rows(void *context, uint32_t turn, uint32_t worker)
     const frame_job *self = context;
     for (uint32_t row = ROWS_PER_TURN * turn; row < ROWS_PER_TURN * (turn + 1); row++)
         if (row_length(self, row) <= TPCD_MOST_TO_SORT)
-            tpcd_sort_clusters(self->rows[row], self->rows[row], row_length(self, row),
-                               &self->decompressor->rooms[worker]);
+            self->decompressor->kernels->sort_row(self->rows[row], self->rows[row], row_length(self, row),
+                                                  &self->decompressor->rooms[worker]);
     report_turn(self);
 }
 
@@ -208,7 +209,7 @@ static void plan(void *context)
     frame_job *self = context;
     size_t attached = self->job->decompression->flat.header.attached;
     if ((attached > 0 && !take_scratch(self, attached * sizeof(tpcd_position))) ||
-        !tpcd_parts_plan(&self->parts, self->job->decompression, self->decompressor->follow_tracks,
+        !tpcd_parts_plan(&self->parts, self->job->decompression, self->decompressor->kernels,
                          self->scratch ? (tpcd_position *)self->scratch->bytes : NULL,
                          tpcd_pool_size(self->decompressor->pool))) {
         tpcd_job_end_out_of_memory(free_frame(self));

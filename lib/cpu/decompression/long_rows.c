@@ -87,8 +87,8 @@ static void bring_back(void *context, uint32_t index, uint32_t worker)
             memcpy(whole->clusters + own_first, whole->spare + own_first,
                    (own_end - own_first) * sizeof(tpcd_cluster));
         else if (own_first == first)
-            tpcd_sort_clusters(whole->spare + first, whole->clusters + first, end - first,
-                               &self->order.rooms[worker]);
+            self->order.sort_row(whole->spare + first, whole->clusters + first, end - first,
+                                 &self->order.rooms[worker]);
     }
 }
 

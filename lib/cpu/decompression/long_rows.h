@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/pool.h"
-#include "cpu/decompression/sort.h"
+#include "cpu/decompression/kernels.h"
 
 typedef struct {
     tpcd_cluster *clusters;
@@ -13,6 +13,7 @@ typedef struct {
 typedef struct {
     tpcd_pool *pool;
     uint64_t rank;
+    tpcd_row_sorter *sort_row;
     tpcd_sort_room *rooms; /* one for each worker */
     tpcd_cluster *spare;   /* room for the clusters of all the rows */
     void (*done)(void *context);

@@ -6,7 +6,6 @@
 
 enum {
     PARTS_PER_THREAD = 4,
-    WRITES_AHEAD = 24,            /* the processor's own prefetching cannot follow thousands of rows */
     LEAST_PART_CLUSTERS = 4096,   /* a part has a table of all rows to fill */
     MOST_PART_CLUSTERS = 1 << 20, /* an older frame waits for a part at most */
 };
@@ -21,7 +20,7 @@ static void plan_tracks(tpcd_parts *parts, uint32_t size)
         while (track < flat->header.tracks && cluster - part->first < size)
             cluster += flat->track_clusters[track++];
         part->tracks.end = track;
-        part->end = cluster;
+        part->end = part->tracks.end_cluster = cluster;
     }
     parts->with_tracks = parts->count;
 }
@@ -40,11 +39,10 @@ static void plan_unattached(tpcd_parts *parts, uint32_t size)
     }
 }
 
-bool tpcd_parts_plan(tpcd_parts *parts, tpcd_decompression *decompression, tpcd_track_follower *follow_tracks,
-                     tpcd_position *positions, uint32_t threads)
+bool tpcd_parts_plan(tpcd_parts *parts, tpcd_decompression *decompression,
+                     const tpcd_decompression_kernels *kernels, tpcd_position *positions, uint32_t threads)
 {
-    *parts =
-        (tpcd_parts){.decompression = decompression, .follow_tracks = follow_tracks, .positions = positions};
+    *parts = (tpcd_parts){.decompression = decompression, .kernels = kernels, .positions = positions};
     const tpcd_flat_header *header = &parts->decompression->flat.header;
     uint32_t size = (header->attached + header->unattached) / (PARTS_PER_THREAD * threads);
     size = TPCD_MIN(TPCD_MAX(size, LEAST_PART_CLUSTERS), MOST_PART_CLUSTERS);
@@ -77,20 +75,6 @@ TPCD_INLINE bool apply_rules(time_rules rules, uint32_t *time)
     return !tpcd_is_cut((int32_t)*time, rules.cut);
 }
 
-static void decode_tracks(const tpcd_parts *parts, tpcd_part *part)
-{
-    parts->follow_tracks(&parts->decompression->flat, &parts->tables, part->tracks, parts->positions);
-
-    tpcd_position *first = parts->positions + part->first, *end = parts->positions + part->end;
-    time_rules rules = rules_of(parts);
-    if (rules.shift != 0 || rules.cut > 0)
-        for (tpcd_position *position = first; position < end; position++)
-            if (position->row != TPCD_ROW_OF_STOPPED && !apply_rules(rules, &position->time))
-                position->row = TPCD_ROW_OF_CUT;
-    for (const tpcd_position *position = first; position < end; position++)
-        part->rows[position->row]++;
-}
-
 /* Adds up the differences of the part's first row that lie in the part before. */
 static void add_up_lead(const tpcd_flat *flat, tpcd_part *part)
 {
@@ -107,10 +91,12 @@ static void add_up_lead(const tpcd_flat *flat, tpcd_part *part)
 
 void tpcd_parts_decode(tpcd_parts *parts, uint32_t index)
 {
+    tpcd_part *part = &parts->at[index];
     if (index < parts->with_tracks)
-        decode_tracks(parts, &parts->at[index]);
+        parts->kernels->follow_tracks(parts->decompression, &parts->tables, part->tracks, parts->positions,
+                                      part->rows);
     else
-        add_up_lead(&parts->decompression->flat, &parts->at[index]);
+        add_up_lead(&parts->decompression->flat, part);
 }
 
 void tpcd_parts_carry_sums(tpcd_parts *parts)
@@ -192,22 +178,16 @@ void tpcd_parts_place(tpcd_parts *parts)
     counts->cut = totals[TPCD_ROW_OF_CUT];
 }
 
-/* `flat` is a copy here and below, or each byte that is written might have changed its pointers. */
 static void write_attached(const tpcd_parts *parts, const tpcd_part *part, tpcd_cluster *const *rows)
 {
-    const tpcd_flat flat = parts->decompression->flat;
-    const tpcd_position *positions = parts->positions;
-    tpcd_cluster *next[TPCD_ROWS_AND_LOSSES] = {0};
+    tpcd_cluster *next[TPCD_ALL_ROWS];
     for (uint32_t row = 0; row < TPCD_ALL_ROWS; row++)
         next[row] = rows[row] + part->rows[row];
-    for (size_t i = part->first, end = part->end; i < end; i++) {
-        __builtin_prefetch(next[positions[TPCD_MIN(i + WRITES_AHEAD, end - 1)].row], 1);
-        tpcd_position position = positions[i];
-        if (position.row < TPCD_ALL_ROWS)
-            *next[position.row]++ = tpcd_attached_record(&flat, i, position.pad, position.time);
-    }
+    parts->kernels->write_attached(&parts->decompression->flat, parts->positions, part->first, part->end,
+                                   next);
 }
 
+/* `flat` is a copy, or each byte that is written might have changed its pointers. */
 static void write_unattached(const tpcd_parts *parts, const tpcd_part *part, tpcd_cluster *const *rows)
 {
     const tpcd_flat flat = parts->decompression->flat;

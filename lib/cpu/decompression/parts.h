@@ -3,7 +3,7 @@
 #pragma once
 
 #include "compression/decompression.h"
-#include "cpu/decompression/tracks.h"
+#include "cpu/decompression/kernels.h"
 
 typedef struct {
     uint32_t first, end; /* among the attached clusters, or among the unattached ones */
@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct {
     tpcd_decompression *decompression;
-    tpcd_track_follower *follow_tracks;
+    const tpcd_decompression_kernels *kernels;
     tpcd_position *positions; /* the caller's room for one for each attached cluster */
 
     tpcd_track_tables tables;
@@ -29,8 +29,8 @@ typedef struct {
 /* The steps, in their order. A step that takes an index runs for every part, on any thread. */
 
 /* Initialises `parts` and cuts the frame. False if memory ran out. */
-bool tpcd_parts_plan(tpcd_parts *parts, tpcd_decompression *decompression, tpcd_track_follower *follow_tracks,
-                     tpcd_position *positions, uint32_t threads);
+bool tpcd_parts_plan(tpcd_parts *parts, tpcd_decompression *decompression,
+                     const tpcd_decompression_kernels *kernels, tpcd_position *positions, uint32_t threads);
 void tpcd_parts_decode(tpcd_parts *parts, uint32_t index);
 void tpcd_parts_carry_sums(tpcd_parts *parts);
 void tpcd_parts_count_unattached(tpcd_parts *parts, uint32_t index);

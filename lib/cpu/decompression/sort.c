@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-enum { MOST_TO_INSERT = 16 };
-
 tpcd_key_range tpcd_key_range_of(const tpcd_cluster *clusters, size_t count, uint32_t word)
 {
     tpcd_key_range range = {UINT32_MAX, 0};
@@ -35,14 +33,6 @@ void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_bucket_ru
         to[places[tpcd_bucket_of(&from[i], rule)]++] = from[i];
 }
 
-static void settle(tpcd_cluster cluster, tpcd_cluster *sorted, size_t count)
-{
-    size_t place = count;
-    for (; place > 0 && tpcd_cluster_before(&cluster, &sorted[place - 1]); place--)
-        sorted[place] = sorted[place - 1];
-    sorted[place] = cluster;
-}
-
 /* `to` may be `from`. */
 static void insert(const tpcd_cluster *from, tpcd_cluster *to, size_t count)
 {
@@ -53,7 +43,7 @@ static void insert(const tpcd_cluster *from, tpcd_cluster *to, size_t count)
             latest = time;
             to[i] = from[i];
         } else {
-            settle(from[i], to, i);
+            tpcd_settle(from[i], to, i);
         }
     }
 }
@@ -69,10 +59,10 @@ static bool accumulate(uint32_t *counts, size_t buckets)
         place += count;
         bits |= count;
     }
-    return bits > MOST_TO_INSERT;
+    return bits > TPCD_MOST_TO_INSERT;
 }
 
-static bool is_sorted(const tpcd_cluster *clusters, size_t count)
+bool tpcd_is_sorted(const tpcd_cluster *clusters, size_t count)
 {
     for (size_t i = 1; i < count; i++)
         if (tpcd_cluster_before(&clusters[i], &clusters[i - 1]))
@@ -94,11 +84,11 @@ static tpcd_bucket_rule choose_rule(const tpcd_cluster *clusters, size_t count)
  * there are at most 21. */
 static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size_t count, uint32_t *places)
 {
-    if (count <= MOST_TO_INSERT) {
+    if (count <= TPCD_MOST_TO_INSERT) {
         insert(from, to, count);
         return;
     }
-    if (is_sorted(from, count)) {
+    if (tpcd_is_sorted(from, count)) {
         if (to != from)
             memcpy(to, from, count * sizeof *to);
         return;
@@ -109,11 +99,11 @@ static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size
     tpcd_deal_to_buckets(from, count, rule, places, spare);
 
     /* The next level takes `places` over, so crowded buckets are told by their clusters. */
-    for (size_t first = 0, end; may_be_crowded && first + MOST_TO_INSERT < count; first++) {
+    for (size_t first = 0, end; may_be_crowded && first + TPCD_MOST_TO_INSERT < count; first++) {
         uint32_t bucket = tpcd_bucket_of(&spare[first], rule);
-        for (end = first + MOST_TO_INSERT; end < count && tpcd_bucket_of(&spare[end], rule) == bucket;)
+        for (end = first + TPCD_MOST_TO_INSERT; end < count && tpcd_bucket_of(&spare[end], rule) == bucket;)
             end++;
-        if (end > first + MOST_TO_INSERT) {
+        if (end > first + TPCD_MOST_TO_INSERT) {
             sort(spare + first, from + first, spare + first, end - first, places);
             first = end - 1;
         }
@@ -121,7 +111,7 @@ static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size
     insert(spare, to, count);
 }
 
-void tpcd_sort_clusters(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room)
+void tpcd_sort_by_buckets(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room)
 {
     assert(count <= TPCD_MOST_TO_SORT);
     sort(from, room->spare, to, count, room->places);

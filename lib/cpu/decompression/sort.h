@@ -1,8 +1,8 @@
-/* Sorts clusters on one thread, in time proportional to their number whatever they hold.
+/* Sorts any clusters on one thread, in time proportional to their number whatever they hold.
  *
  * The order of a row is that of a key of four words. The first word that differs among the clusters is cut
  * into equal buckets between its least and greatest value. Crowded buckets get the same treatment again, and
- * insertion does the rest. */
+ * insertion does the rest. slab_sort.c is faster, and leaves only crowds to this sort. */
 #pragma once
 
 #include "clustering/cluster.h"
@@ -11,12 +11,20 @@ enum {
     TPCD_KEY_WORDS = 4,
     TPCD_MOST_TO_SORT = 1 << 16, /* a row of Pb-Pb has about a quarter of that */
     TPCD_BUCKETS_PER_CLUSTER = 2,
+    TPCD_MOST_TO_INSERT = 16,
+    TPCD_CLUSTERS_PER_BUCKET = 8, /* in slab_sort.c, at least, on average */
+    TPCD_ROOM_MARGIN = 256,       /* for vectors that are read past the last entry */
 };
 
 /* A thread's scratch memory. Only as much of it is touched as a row needs. */
 typedef struct {
-    tpcd_cluster spare[TPCD_MOST_TO_SORT];
-    uint32_t places[TPCD_BUCKETS_PER_CLUSTER * TPCD_MOST_TO_SORT];
+    tpcd_cluster row[TPCD_MOST_TO_SORT], spare[TPCD_MOST_TO_SORT];
+    uint32_t keys[TPCD_MOST_TO_SORT + TPCD_ROOM_MARGIN];
+    uint32_t ends[TPCD_MOST_TO_SORT / TPCD_CLUSTERS_PER_BUCKET + TPCD_ROOM_MARGIN];
+    union {
+        uint32_t times[TPCD_MOST_TO_SORT]; /* until the keys are made */
+        uint32_t places[TPCD_BUCKETS_PER_CLUSTER * TPCD_MOST_TO_SORT];
+    };
 } tpcd_sort_room;
 
 typedef struct {
@@ -55,5 +63,17 @@ void tpcd_count_buckets(const tpcd_cluster *clusters, size_t count, tpcd_bucket_
 void tpcd_deal_to_buckets(const tpcd_cluster *from, size_t count, tpcd_bucket_rule rule, uint32_t *places,
                           tpcd_cluster *to);
 
-/* Sorts at most TPCD_MOST_TO_SORT clusters into `to`, which may be `from`. `from` is overwritten. */
-void tpcd_sort_clusters(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room);
+/* Inserts a cluster among `count` sorted ones, from their end. */
+TPCD_INLINE void tpcd_settle(tpcd_cluster cluster, tpcd_cluster *sorted, size_t count)
+{
+    size_t place = count;
+    for (; place > 0 && tpcd_cluster_before(&cluster, &sorted[place - 1]); place--)
+        sorted[place] = sorted[place - 1];
+    sorted[place] = cluster;
+}
+
+bool tpcd_is_sorted(const tpcd_cluster *clusters, size_t count);
+
+/* Sorts at most TPCD_MOST_TO_SORT clusters into `to`, which may be `from`. `from` is overwritten, and so are
+ * the room's `spare` and `places`. */
+void tpcd_sort_by_buckets(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room);

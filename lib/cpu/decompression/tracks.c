@@ -1,68 +1,93 @@
-#include "cpu/decompression/tracks.h"
-
-#include "cpu/kernels/steps.h"
+/* Follows tracks, several to a vector.
+ *
+ * A step of the track model is one long chain of divisions and roots, and the processor looks too little
+ * ahead to overlap two of them. So a step is cut into short stages, and each stage runs for several vectors
+ * before the next begins. */
+#include "cpu/decompression/kernels.h"
 
 #include "compression/track_model_lanes.h"
 
 #include "compression/track_model.h"
 #include "cpu/decompression/pairs.h"
+#include "cpu/decompression/track_queue.h"
 
-/* A vector of tracks. A lane without one goes through the motions on entries of zero, and writes nothing. */
+enum {
+    BUNDLES = WIDE_LANES < 16 ? 6 : 4, /* as many as the first cache holds with ease */
+    MOST_IDLE_STEPS = 32,              /* that a free lane waits, so that all lanes can start together */
+    LATE_STEP = 3,                     /* from which on the covariance is always mapped alike */
+};
+
+/* A vector of tracks. A lane without one goes through the motions, and writes nothing. */
 typedef struct {
     tpcd_track track;
-    unsigned_ints cluster; /* of the next step. In an idle lane, any of the range */
-    ints steps_left;
-    uint32_t busy; /* a bit for each lane with steps left */
+    unsigned_ints cluster; /* of the step at hand. In a free lane, any of the range */
+    ints steps_left;       /* with the step at hand */
+    uint32_t busy;         /* a bit for each lane with a track */
+    uint32_t idle_steps;
+
+    /* What the stages of a step pass on. */
+    uint32_t staying; /* a bit for each lane whose track is at its row already */
+    tpcd_truth is_lost;
+    ints stored_pad, stored_time;
+    tpcd_row_terms row;
+    tpcd_arc arc;
+    tpcd_jacobian map;
+    tpcd_energy_loss loss;
+    tpcd_pad_time at;
+    tpcd_measurement measured;
+    tpcd_weights weights;
+    lane_pairs positions;
+    tpcd_filter unmoved;
 } bundle;
 
 typedef struct {
-    const tpcd_flat *flat;
     const tpcd_track_tables *tables;
     tpcd_position *positions;
-    tpcd_track_range waiting;
+    uint32_t *counts;
+    uint32_t mode;
+    float field, time_shift;
+    int32_t time_cut, max_time_bin;
+    bool shifts_or_cuts;
 } track_run;
 
-/* Puts a track's entries from the four arrays of steps where its positions will be. Then a lane has a single
- * word to read for each step, which is in the cache, and writes the position over it. */
-static void copy_steps(const tpcd_flat *flat, size_t first, size_t count, tpcd_position *restrict to)
+TPCD_INLINE ints where_set(uint32_t lanes)
 {
-    const uint32_t *times = flat->step_time + first;
-    const uint16_t *pads = flat->step_pad + first;
-    const uint8_t *rows = flat->step_row + first, *sectors = flat->step_sector + first;
-    for (size_t i = 0; i < count; i++)
-        to[i] = (tpcd_position){times[i], pads[i], (uint16_t)(rows[i] | sectors[i] << 8)};
+    return (TPCD_WHOLE((int32_t)lanes) & 1 << wide_lane_numbers()) != 0;
 }
 
-/* Writes the first clusters of waiting tracks, up to one that has more. That track goes into the lane. */
-TPCD_INLINE bool take_track(track_run *run, bundle *lanes, uint32_t lane, uint32_t *taken)
+TPCD_INLINE void make_positions(const track_run *run, bundle *lanes, tpcd_pad_time at)
 {
-    const tpcd_flat *flat = run->flat;
-    while (run->waiting.first < run->waiting.end) {
-        uint32_t track = run->waiting.first++, cluster = run->waiting.first_cluster;
-        int32_t steps = flat->track_clusters[track] - 1;
-        run->waiting.first_cluster += 1 + steps;
-        run->positions[cluster] =
-            (tpcd_position){flat->track_time[track] & TPCD_TIME_MASK, flat->track_pad[track],
-                            (uint16_t)(TPCD_ROWS * flat->track_sector[track] + flat->track_row[track])};
-        if (steps > 0) {
-            copy_steps(flat, cluster - track, steps, &run->positions[cluster + 1]);
-            lanes->cluster[lane] = cluster + 1;
-            lanes->steps_left[lane] = steps;
-            *taken = track;
-            return true;
-        }
+    ints rows = (ints)((words)lanes->track.sector * (int16_t)TPCD_ROWS) + lanes->track.row;
+    if (run->shifts_or_cuts) {
+        at.time = tpcd_shift_time(at.time, run->time_shift, run->max_time_bin);
+        rows = TPCD_PICK_WHOLE(tpcd_is_cut(at.time, run->time_cut), (int32_t)TPCD_ROW_OF_CUT, rows);
     }
-    return false;
+    make_pairs(at.time, at.pad | rows << 16, &lanes->positions);
 }
 
-static void refill(track_run *run, bundle *lanes)
+TPCD_INLINE void write_positions(const track_run *run, const bundle *lanes, uint32_t chosen)
 {
-    const tpcd_flat *flat = run->flat;
-    tpcd_truth was_idle = lanes->steps_left == 0;
-    uint32_t tracks[TPCD_TRACK_LANES] = {0};
-    for (uint32_t idle = ALL_WIDE_LANES & ~lanes->busy; idle; idle &= idle - 1) {
+    EACH_LANE(lane)
+    {
+        if (!(chosen >> lane & 1))
+            continue;
+        uint64_t position = PAIR_OF(lanes->positions, lane);
+        tpcd_store64((uint8_t *)&run->positions[lanes->cluster[lane]], position);
+        run->counts[position >> 8 * offsetof(tpcd_position, row)]++;
+    }
+}
+
+/* Starts tracks in the free lanes, and writes their first clusters. */
+static void refill(const track_run *run, track_queue *queue, bundle *lanes)
+{
+    const tpcd_flat *flat = queue->flat;
+    uint32_t tracks[WIDE_LANES] = {0}, taken = 0;
+    for (uint32_t idle = ALL_WIDE_LANES & ~lanes->busy; idle && has_tracks(queue); idle &= idle - 1) {
         uint32_t lane = tpcd_lowest_bit(idle);
-        lanes->busy |= (uint32_t)take_track(run, lanes, lane, &tracks[lane]) << lane;
+        queued_track track = take_track(queue);
+        tracks[lane] = track.index;
+        lanes->cluster[lane] = track.first_cluster;
+        taken |= 1u << lane;
     }
 
     tpcd_pad_time first = {GATHER(ints, flat->track_pad, tracks),
@@ -70,56 +95,203 @@ static void refill(track_run *run, bundle *lanes)
     tpcd_track fresh;
     tpcd_track_start(&fresh, run->tables, GATHER(ints, flat->track_curvature, tracks),
                      GATHER(ints, flat->track_sector, tracks), GATHER(ints, flat->track_row, tracks), first);
-    TPCD_TAKE(&lanes->track, &fresh, was_idle);
+    TPCD_TAKE(&lanes->track, &fresh, where_set(~lanes->busy));
+    make_positions(run, lanes, first);
+    write_positions(run, lanes, taken);
+
+    ints steps = (GATHER(ints, flat->track_clusters, tracks) - 1) & where_set(taken);
+    lanes->steps_left += steps;
+    lanes->cluster -= (unsigned_ints)(steps > 0); /* a comparison gives -1 */
+    lanes->busy = lanes_where(lanes->steps_left > 0);
+    lanes->idle_steps = 0;
 }
 
-/* Marks what is left of these lanes' tracks after the step at hand, and frees the lanes. */
-static void give_up(const track_run *run, bundle *lanes, uint32_t lost)
+/* Frees the lanes whose tracks the model has lost, and marks what is left of them after `kept` clusters. */
+static __attribute__((cold)) void give_up(const track_run *run, bundle *lanes, uint32_t lost, int32_t kept)
 {
+    lanes->busy &= ~lost;
     for (; lost; lost &= lost - 1) {
         uint32_t lane = tpcd_lowest_bit(lost);
-        for (int32_t i = 1; i <= lanes->steps_left[lane]; i++)
-            run->positions[lanes->cluster[lane] + i].row = TPCD_ROW_OF_STOPPED;
+        for (int32_t step = kept; step < lanes->steps_left[lane]; step++)
+            run->positions[lanes->cluster[lane] + step].row = TPCD_ROW_OF_STOPPED;
+        run->counts[TPCD_ROW_OF_STOPPED] += lanes->steps_left[lane] - kept;
         lanes->steps_left[lane] = 0;
     }
 }
 
-/* Decodes a cluster in each busy lane. Returns whether its track can go on. */
-TPCD_INLINE tpcd_truth take_step(const track_run *run, bundle *lanes)
+/* These two are rare, and would take registers from their stages. */
+
+static __attribute__((noinline)) void turn(const track_run *run, bundle *lanes, ints sector,
+                                           tpcd_truth starts_leg)
 {
-    const tpcd_flat_header *header = &run->flat->header;
-    tpcd_track *track = &lanes->track;
-    ints time_entry, other_entries;
-    load_pairs(run->positions, lanes->cluster, &time_entry, &other_entries);
-    other_entries &= lanes->steps_left > 0;
-
-    tpcd_step step = tpcd_read_step(header->mode, track->sector, track->row, other_entries >> 24,
-                                    other_entries >> 16 & 0xFF);
-    tpcd_truth arrives = tpcd_track_move(track, run->tables, step);
-    tpcd_pad_time at = tpcd_add_stored(tpcd_track_predict(track, run->tables), other_entries, time_entry);
-    at = tpcd_clamp(at, run->tables, step.row, header->max_time_bin);
-    tpcd_truth goes_on = tpcd_track_update(track, run->tables, at);
-
-    ints rows =
-        TPCD_PICK_WHOLE(arrives, (int32_t)TPCD_ROWS * step.sector + step.row, (int32_t)TPCD_ROW_OF_STOPPED);
-    store_pairs(run->positions, lanes->cluster, lanes->busy, at.time, at.pad | rows << 16);
-    return arrives & goes_on;
+    tpcd_step step = {sector, lanes->track.row, starts_leg};
+    give_up(run, lanes, lanes_where(tpcd_track_turn(&lanes->track, run->tables, step)) & lanes->busy, 0);
 }
 
-void FOR_ISA(follow_tracks)(const tpcd_flat *flat, const tpcd_track_tables *tables, tpcd_track_range tracks,
-                            tpcd_position *positions)
+static __attribute__((noinline)) void carry_early_covariance(bundle *lanes)
 {
-    track_run run = {flat, tables, positions, tracks};
-    bundle lanes = {.cluster = (unsigned_ints){0} + tracks.first_cluster};
-    for (;;) {
-        if (lanes.busy != ALL_WIDE_LANES && run.waiting.first < run.waiting.end)
-            refill(&run, &lanes);
-        if (!lanes.busy)
-            return;
-        uint32_t lost = lanes_where(~take_step(&run, &lanes)) & lanes.busy;
-        lanes.steps_left += lanes.steps_left > 0; /* a comparison gives -1 */
-        give_up(&run, &lanes, lost);
-        lanes.cluster -= (unsigned_ints)(lanes.steps_left > 0);
-        lanes.busy = lanes_where(lanes.steps_left > 0);
+    tpcd_filter_carry_covariance(&lanes->track.filter, &lanes->map, &lanes->loss, lanes->track.steps);
+}
+
+/* The stages of a step, in their order. */
+
+TPCD_INLINE void read_step(const track_run *run, bundle *lanes)
+{
+    tpcd_track *track = &lanes->track;
+    load_pairs(run->positions, &lanes->cluster, &lanes->stored_time, &lanes->stored_pad);
+    ints entries = lanes->stored_pad & (lanes->steps_left > 0);
+    tpcd_step step =
+        tpcd_read_step(run->mode, track->sector, track->row, entries >> 24, entries >> 16 & 0xFF);
+    tpcd_track_go_on(track, step.row);
+    if (lanes_where(~step.starts_leg & (step.sector == track->sector)) != ALL_WIDE_LANES)
+        turn(run, lanes, step.sector, step.starts_leg);
+}
+
+TPCD_INLINE void look_up_row(const track_run *run, bundle *lanes)
+{
+    lanes->row = tpcd_look_up_row(run->tables, lanes->track.row);
+}
+
+/* A track that is at its row already goes along, and gets its filter back after the transport. */
+TPCD_INLINE void aim(const track_run *run, bundle *lanes)
+{
+    tpcd_filter *filter = &lanes->track.filter;
+    lanes->staying = lanes_where(lanes->row.x == filter->circle.x) & lanes->busy;
+    if (__builtin_expect(lanes->staying, 0))
+        lanes->unmoved = *filter;
+    lanes->is_lost = tpcd_circle_aim(&filter->circle, lanes->row.x, run->field, &lanes->arc);
+}
+
+TPCD_INLINE void land(bundle *lanes)
+{
+    lanes->is_lost |= tpcd_circle_land(&lanes->track.filter.circle, &lanes->arc);
+}
+
+TPCD_INLINE void linearise(const track_run *run, bundle *lanes)
+{
+    const tpcd_track *track = &lanes->track;
+    lanes->is_lost |=
+        tpcd_circle_linearise(&track->filter.circle, &lanes->arc, run->field, track->steps, &lanes->map);
+}
+
+TPCD_INLINE void carry_estimate(const track_run *run, bundle *lanes)
+{
+    tpcd_track *track = &lanes->track;
+    tpcd_truth is_lost =
+        tpcd_filter_carry_estimate(&track->filter, &lanes->arc, &lanes->map, track->steps, &lanes->loss);
+    uint32_t lost = lanes_where(is_lost | lanes->is_lost) & lanes->busy & ~lanes->staying;
+    if (lost)
+        give_up(run, lanes, lost, 0);
+}
+
+TPCD_INLINE void carry_covariance(bundle *lanes)
+{
+    tpcd_track *track = &lanes->track;
+    if (tpcd_all(track->steps > LATE_STEP - 1))
+        tpcd_filter_carry_covariance(&track->filter, &lanes->map, &lanes->loss,
+                                     TPCD_WHOLE((int32_t)LATE_STEP));
+    else
+        carry_early_covariance(lanes);
+    if (__builtin_expect(lanes->staying, 0))
+        TPCD_TAKE(&track->filter, &lanes->unmoved, where_set(lanes->staying));
+}
+
+TPCD_INLINE void locate(const track_run *run, bundle *lanes)
+{
+    tpcd_pad_time predicted = tpcd_track_predict_in(&lanes->track, &lanes->row);
+    lanes->at = tpcd_clamp(tpcd_add_stored(predicted, lanes->stored_pad, lanes->stored_time), &lanes->row,
+                           run->max_time_bin);
+}
+
+TPCD_INLINE void measure(const track_run *run, bundle *lanes)
+{
+    const tpcd_track *track = &lanes->track;
+    lanes->measured = tpcd_track_measure(track, &lanes->row, lanes->at, track->filter.circle.sin);
+    make_positions(run, lanes, lanes->at);
+}
+
+TPCD_INLINE void write_step(const track_run *run, const bundle *lanes)
+{
+    if (lanes->busy == ALL_WIDE_LANES) /* which spares a test for each lane */
+        write_positions(run, lanes, ALL_WIDE_LANES);
+    else
+        write_positions(run, lanes, lanes->busy);
+}
+
+TPCD_INLINE void weigh(const track_run *run, bundle *lanes)
+{
+    const tpcd_track *track = &lanes->track;
+    tpcd_truth is_lost = tpcd_filter_weigh(&track->filter, &lanes->measured, track->steps, &lanes->weights);
+    uint32_t lost = lanes_where(is_lost) & lanes->busy;
+    if (lost)
+        give_up(run, lanes, lost, 1);
+
+    ints goes_on = lanes->steps_left > 1;
+    lanes->steps_left = (lanes->steps_left - 1) & goes_on;
+    lanes->cluster -= (unsigned_ints)goes_on;
+    lanes->busy = lanes_where(goes_on);
+}
+
+TPCD_INLINE void update(bundle *lanes)
+{
+    tpcd_filter_update(&lanes->track.filter, &lanes->measured, &lanes->weights, lanes->track.steps);
+}
+
+#define IN_EACH_BUNDLE(stage)                         \
+    for (bundle *lanes = first; lanes < end; lanes++) \
+    stage
+
+static __attribute__((noinline)) void take_step(const track_run *restrict run, bundle *restrict first,
+                                                const bundle *end)
+{
+    IN_EACH_BUNDLE(read_step(run, lanes));
+    IN_EACH_BUNDLE(look_up_row(run, lanes));
+    IN_EACH_BUNDLE(aim(run, lanes));
+    IN_EACH_BUNDLE(land(lanes));
+    IN_EACH_BUNDLE(linearise(run, lanes));
+    IN_EACH_BUNDLE(carry_estimate(run, lanes));
+    IN_EACH_BUNDLE(carry_covariance(lanes));
+    IN_EACH_BUNDLE(locate(run, lanes));
+    IN_EACH_BUNDLE(measure(run, lanes));
+    IN_EACH_BUNDLE(write_step(run, lanes));
+    IN_EACH_BUNDLE(weigh(run, lanes));
+    IN_EACH_BUNDLE(update(lanes));
+}
+
+/* Refills the bundles, and drops those that stay empty. Returns the new end. */
+static bundle *prepare_step(const track_run *run, track_queue *queue, bundle *first, bundle *end)
+{
+    for (bundle *lanes = first; lanes < end;) {
+        lanes->idle_steps += lanes->busy != ALL_WIDE_LANES;
+        if ((!lanes->busy || lanes->idle_steps > MOST_IDLE_STEPS) && has_tracks(queue))
+            refill(run, queue, lanes);
+        else if (lanes->busy)
+            lanes++;
+        else if (lanes < --end)
+            *lanes = *end;
     }
+    return end;
+}
+
+void FOR_ISA(follow_tracks)(const tpcd_decompression *decompression, const tpcd_track_tables *tables,
+                            tpcd_track_range tracks, tpcd_position *positions,
+                            uint32_t counts[TPCD_ROWS_AND_LOSSES])
+{
+    const tpcd_flat *flat = &decompression->flat;
+    const tpcd_decompression_settings *settings = decompression->settings;
+    const track_run run = {.tables = tables,
+                           .positions = positions,
+                           .counts = counts,
+                           .mode = flat->header.mode,
+                           .field = tables->field,
+                           .time_shift = settings->time_shift,
+                           .time_cut = settings->time_cut,
+                           .max_time_bin = flat->header.max_time_bin,
+                           .shifts_or_cuts = settings->time_shift != 0 || settings->time_cut > 0};
+    track_queue queue = {.flat = flat, .positions = positions, .unread = tracks};
+    bundle bundles[BUNDLES] = {0}, *end = bundles + BUNDLES;
+    for (bundle *lanes = bundles; lanes < end; lanes++)
+        lanes->cluster += tracks.first_cluster;
+    while ((end = prepare_step(&run, &queue, bundles, end)) > bundles)
+        take_step(&run, bundles, end);
 }

@@ -1,5 +1,6 @@
 /* Decompression: what comes out of buffers that are made by hand, which ones are refused, and that the
  * engines agree on random ones. */
+#include "compression/track_model.h"
 #include "harness.h"
 #include "support/random_flat.h"
 
@@ -408,6 +409,57 @@ static void rows_too_long_for_one_thread_are_sorted_whatever_they_hold(void **st
     assert_all_accounted_for(run_draft(&draft, NULL), 3 * clusters + 1100);
 }
 
+/* Most clusters lie within `spread` of a time. One in `stray` lies anywhere, or at either end of all time. */
+static void draft_clump(flat_draft *draft, tpcd_random *random, uint32_t row, uint32_t clusters,
+                        uint32_t spread, uint32_t stray)
+{
+    uint32_t centre = (uint32_t)tpcd_random_next(random);
+    for (uint32_t i = 0; i < clusters; i++) {
+        uint32_t time = centre + tpcd_random_below(random, spread);
+        if (stray > 0 && i % stray == 0)
+            time = i / stray < 2 ? 0 - i / stray : (uint32_t)tpcd_random_next(random);
+        draft->like.qtot = (uint16_t)tpcd_random_below(random, 3);
+        draft_unattached(draft, row, tpcd_random_below(random, 3), time);
+    }
+}
+
+/* The cpu engine sorts a row in slabs of 64 or 128. A narrow clump overfills a slab, a few equal times
+ * need insertion and many the general sort, and strays lie further apart than a slab's keys can tell. */
+static void rows_are_sorted_however_their_times_clump(void **state)
+{
+    (void)state;
+    static const uint32_t sizes[] = {2, 16, 17, 23, 24, 63, 64, 65, 127, 128, 129, 255, 256, 257, 1025};
+    static const uint32_t spreads[] = {1, 2, 40, 1000, 1 << 20, 1 << 24}, strays[] = {0, 3, 50};
+    tpcd_random random = {11};
+    flat_draft draft = {0};
+    uint32_t row = 0;
+    for (size_t size = 0; size < TPCD_LENGTH(sizes); size += is_emulated() ? 5 : 1)
+        for (size_t spread = 0; spread < TPCD_LENGTH(spreads); spread++)
+            for (size_t stray = 0; stray < TPCD_LENGTH(strays); stray++)
+                draft_clump(&draft, &random, row++, sizes[size], spreads[spread], strays[stray]);
+    if (!is_emulated())
+        draft_clump(&draft, &random, row, 65536, 1 << 22, 50);
+    uint32_t clusters = draft.header.unattached;
+    assert_all_accounted_for(run_draft(&draft, NULL), clusters);
+}
+
+/* The cpu engine starts tracks of like length together, from 512 at a time. Here some lanes wait too long for
+ * that, so that tracks start beside others that are far along. */
+static void long_tracks_among_many_short_ones_are_all_followed(void **state)
+{
+    (void)state;
+    tpcd_random random = {5};
+    flat_draft draft = new_draft();
+    for (uint32_t track = 0; track < (is_emulated() ? 200 : 6000); track++) {
+        draft_track(&draft, STRAIGHT + track % 3, track % TPCD_SECTORS, 9, 2304, 6400 + track);
+        uint32_t steps = tpcd_random_below(&random, track % 100 == 0 ? 700 : 4);
+        for (uint32_t i = 1; i <= steps; i++)
+            draft_step(&draft, 0, i % 2 ? 1 : TPCD_ROWS - 1, tpcd_random_below(&random, 9) - 4, i % 5 - 2);
+    }
+    uint32_t clusters = draft.header.attached;
+    assert_int_equal(run_draft(&draft, NULL)->tally.clusters, clusters);
+}
+
 static void differences_add_up_along_a_row_that_many_threads_share(void **state)
 {
     (void)state;
@@ -499,6 +551,21 @@ static void simulated_collisions_come_out_as_from_o2(void **state)
     free(expected);
 }
 
+/* The format rounds in binary64, and saturates at 2^32 - 1. */
+static void a_predicted_time_of_any_size_is_rounded_as_the_format_says(void **state)
+{
+    (void)state;
+    tpcd_random random = {3};
+    const tpcd_row_terms row = {.pad_width = 0.6f, .half_pads = 40};
+    for (uint32_t i = 0; i < 100000; i++) {
+        float size = ldexpf((float)tpcd_random_below(&random, 1 << 24), (int)(i % 40) - 30);
+        tpcd_track track = {.side = 1, .filter.z = i == 0 ? NAN : i == 1 ? -INFINITY : 251 - size};
+        double time = fmaxf((250 - track.filter.z) * 2.048f, 0) * 64;
+        uint32_t expected = time < 0x1p32 ? (uint32_t)(time + 0.5) : UINT32_MAX;
+        assert_int_equal(tpcd_track_predict_in(&track, &row).time, expected & TPCD_TIME_MASK);
+    }
+}
+
 /* For machines without the vectors, and for legs and stops, which that one lacks. The digest was taken from a
  * build that gave O2's bytes on all vectors. Only a change to random_flat.c is a reason to take it again. */
 static void the_model_keeps_its_bits(void **state)
@@ -538,10 +605,13 @@ ENGINE_SUITE(decompression)
         cmocka_unit_test(the_engines_agree_on_random_buffers),
         cmocka_unit_test(the_engines_agree_on_damaged_buffers),
         cmocka_unit_test(rows_too_long_for_one_thread_are_sorted_whatever_they_hold),
+        cmocka_unit_test(rows_are_sorted_however_their_times_clump),
+        cmocka_unit_test(long_tracks_among_many_short_ones_are_all_followed),
         cmocka_unit_test(differences_add_up_along_a_row_that_many_threads_share),
         cmocka_unit_test(the_longest_track_is_followed_to_its_end),
         cmocka_unit_test(frames_in_flight_together_do_not_mix),
         cmocka_unit_test(simulated_collisions_come_out_as_from_o2),
+        cmocka_unit_test(a_predicted_time_of_any_size_is_rounded_as_the_format_says),
         cmocka_unit_test(the_model_keeps_its_bits),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);
