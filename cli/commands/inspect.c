@@ -46,7 +46,8 @@ static bool gather(invocation *call, source *files, inventory *found)
     tpcd_request request = call->setup.request;
     request.products = TPCD_WANT_CLUSTERS | TPCD_WANT_TRIGGERS;
     request.per_sector = false;
-    request.survey = TPCD_SURVEY_ALL;
+    /* Counting each pad's samples would take half as long again, so pads are judged by their clusters. */
+    request.survey = TPCD_SURVEY_NOISY_PADS;
     found->pool = tpcd_pool_new(threads_wanted(call), &call->error);
     bool done = found->pool && command_start_processor(call) && add_frames(call, files, &request, found);
     tpcd_pool_destroy(&found->pool);

@@ -130,7 +130,7 @@ bool inventory_finish(inventory *self)
 {
     note_damage(self);
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
-        for (uint32_t pad = 0; self->pads.sectors[sector].has_samples && pad < TPCD_PADS; pad++)
+        for (uint32_t pad = 0; self->pads.sectors[sector].is_surveyed && pad < TPCD_PADS; pad++)
             self->sectors[sector].noisy_pads += self->pads.sectors[sector].noisy_frames[pad] > 0;
     const pad_scope scope = selection_pad_scope(self->selection, self->expected_crus->has);
     return odd_pads_find(&self->odd, &self->pads, &scope);

@@ -61,7 +61,7 @@ inventory *inventory_new(const source *files, const input_selection *selection, 
                          fault_listing listing);
 void inventory_destroy(inventory **self);
 
-/* The result needs clusters, trigger words and a whole survey, or else start hits from a file.
+/* The result needs clusters, trigger words and the survey of noisy pads, or else start hits from a file.
  * False if memory ran out. */
 bool inventory_add(inventory *self, const tpcd_frame *frame, const tpcd_result *result);
 

@@ -183,10 +183,11 @@ static void print_odd_pads(const odd_pad_list *pads, uint64_t most)
 {
     for (size_t i = 0; i < TPCD_MIN(pads->count, most); i++) {
         const odd_pad *pad = &pads->at[i];
-        listing_print(
-            "", "sector %u row %u pad %u (CRU %u FEC %u channel %u): %" PRIu64 " %s, its neighbours %" PRIu64,
-            pad->sector, pad->row, pad->pad, pad->cru, pad->fec, pad->channel, pad->count,
-            pad->is_by_samples ? "digits" : "clusters", pad->usual);
+        listing_print("",
+                      "sector %u row %u pad %u (CRU %u FEC %u channel %u): %" PRIu64
+                      " clusters, its neighbours %" PRIu64,
+                      pad->sector, pad->row, pad->pad, pad->cru, pad->fec, pad->channel, pad->count,
+                      pad->usual);
     }
     listing_print_rest(pads->count, most, "--all");
 }

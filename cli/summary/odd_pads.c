@@ -31,7 +31,8 @@ static bool add_pads(odd_pads *self, uint32_t sector, const sector_sums *sums,
         const uint32_t region = geometry->row_region[row];
         const tpcd_channel channel = geometry->pad_channel[number];
         const pad_verdict verdict = verdicts->pads[number];
-        if (verdict == PAD_USUAL || verdicts->dead_fecs[region][channel.fec])
+        const bool is_dead_alone = verdict == PAD_DEAD && !verdicts->dead_fecs[region][channel.fec];
+        if (!is_dead_alone && !pad_verdict_is_hot(verdict))
             continue;
         const bool is_by_samples = verdict == PAD_DEAD ? sums->has_samples : verdict == PAD_HOT_BY_SAMPLES;
         const odd_pad pad = {

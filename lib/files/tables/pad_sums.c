@@ -21,8 +21,9 @@ bool result_has_sector(const tpcd_result *result, uint32_t sector)
 
 static void add_survey(sector_sums *sums, const tpcd_survey *survey)
 {
-    sums->has_samples = true;
+    sums->is_surveyed = true;
     for (uint32_t pad = 0; pad < TPCD_PADS; pad++) {
+        sums->has_samples |= survey->pad_samples[pad] > 0;
         sums->samples[pad] += survey->pad_samples[pad];
         sums->charge[pad] += survey->pad_charge[pad];
         sums->noisy_frames[pad] += survey->noisy_from[pad] != TPCD_NEVER_NOISY;

@@ -6,8 +6,9 @@
 
 /* By pad number. A cluster belongs to the pad that is nearest to its centre. */
 typedef struct {
-    uint64_t frames; /* in which the sector had data */
-    bool has_samples;
+    uint64_t frames;   /* in which the sector had data */
+    bool is_surveyed;  /* so its clusters were found here, and did not come with the input */
+    bool has_samples;  /* which only a whole survey counts */
     uint64_t off_pads; /* clusters from outside can lie beyond their row's end */
     uint64_t samples[TPCD_PADS], noisy_frames[TPCD_PADS];
     uint64_t charge[TPCD_PADS]; /* in 1/16 ADC, after the gain correction */
@@ -25,7 +26,7 @@ typedef struct {
     sector_sums sectors[TPCD_SECTORS];
 } pad_sums;
 
-/* The result has its clusters in one payload, and a whole survey if it is of samples. Different sectors may
+/* The result has its clusters in one payload, and a survey if it is of samples. Different sectors may
  * be added in parallel. */
 void pad_sums_add_sector(pad_sums *self, const tpcd_result *result, uint32_t sector);
 void pad_sums_add(pad_sums *self, const tpcd_result *result);

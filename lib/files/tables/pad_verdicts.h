@@ -4,7 +4,19 @@
 
 #include "files/tables/pad_sums.h"
 
-typedef enum { PAD_USUAL, PAD_HOT_BY_CLUSTERS, PAD_HOT_BY_SAMPLES, PAD_DEAD } pad_verdict;
+typedef enum {
+    PAD_USUAL,
+    PAD_HOT_BY_CLUSTERS,
+    PAD_HOT_BY_SAMPLES,
+    PAD_DEAD,
+    PAD_NOISY,  /* to the cluster finder, in any frame */
+    PAD_MASKED, /* has samples, which the gain map leaves no charge */
+} pad_verdict;
+
+static inline bool pad_verdict_is_hot(pad_verdict verdict)
+{
+    return verdict == PAD_HOT_BY_CLUSTERS || verdict == PAD_HOT_BY_SAMPLES;
+}
 
 typedef struct {
     bool dead_regions[TPCD_REGIONS];
@@ -17,6 +29,6 @@ typedef struct {
 void judge_pads(const pad_sums *sums, uint32_t sector, const pad_scope *scope, sector_verdicts *verdicts);
 
 /* The geometric mean of each pad's qMax, which the long tail of charges sways less than the plain mean, over
- * the median of those in its row. NaN for a pad that has too few clusters, is not usual, or lacks a live
- * neighbour. */
+ * the median of those in its row. NaN for a pad that has too few clusters, is not usual, or has
+ * neighbours that bias it. */
 void measure_gains(const sector_sums *sums, const sector_verdicts *verdicts, float gains[TPCD_PADS]);

@@ -260,7 +260,7 @@ static bool add_pads(frame_table *self, const pad_sums *all, uint32_t sector)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
     const sector_sums *sums = &all->sectors[sector];
-    const tpcd_gain_map *map = sums->has_samples ? self->table->gain : NULL;
+    const tpcd_gain_map *map = sums->is_surveyed ? self->table->gain : NULL;
     sector_verdicts verdicts;
     float gains[TPCD_PADS];
     judge_pads(all, sector, &self->table->pads, &verdicts);
@@ -286,7 +286,7 @@ static bool add_pads(frame_table *self, const pad_sums *all, uint32_t sector)
             mean_of(sums->qtot[number], sums->clusters[number]),
             verdict == PAD_DEAD ? NAN : gains[number] / correction,
             sums->noisy_frames[number] > 0,
-            verdict == PAD_HOT_BY_CLUSTERS || verdict == PAD_HOT_BY_SAMPLES,
+            pad_verdict_is_hot(verdict),
             verdict == PAD_DEAD};
         /* The run takes the place of z. */
         set_position(self, values, values + self->table->layout.count - POSITIONS);

@@ -1,5 +1,7 @@
 """The hot and the dead pads that `tpcd inspect` finds."""
 
+import csv
+
 from harness import ProgramTest, digit
 
 UNTOLD = {"frame_orbits": None}
@@ -48,10 +50,31 @@ class OddPads(ProgramTest):
         self.assertEqual((links(part), part["hot_pads"]), ([], 0))
         self.assertEqual(links(self.inspect("in.tf", input_crus="30-36")), [(30, 7, 14), (31, 4, 4)])
 
-    def test_a_noisy_pad_is_not_hot_but_one_without_clusters_can_be(self):
-        weak = [digit(time, 2, 3, 5, 9) for time in range(0, 1500, 3)]
-        self.write("in.digits", b"".join([*weak, *(digit(time, 9, 3, 5, 30) for time in range(1500))]))
+    def test_the_last_live_links_of_a_cru_are_not_hot(self):
+        most = ",".join(f"31:{fec}" for fec in range(13))
+        for name in self.simulate("--collisions", "pbpb", "--dead-links", most, orbits=4):
+            found = self.inspect(name)
+            self.assertEqual((found["hot_pads"], links(found)), (0, [(31, 0, 12)]), name)
+
+    def test_pads_whose_clusters_noise_suppresses_are_not_dead(self):
+        cells = {(time, pad): 9 for pad in range(68) for time in range(pad % 5 * 4, 1500, 20) if pad != 10}
+        cells |= {(time, 30): 100 for time in range(1500)}
+        cells |= {(time, 50): 1000 + time % 2 for time in range(1500)}  # saturated, and so never noisy
+        self.write(
+            "in.digits", b"".join(digit(time, cells[time, pad], 3, 5, pad) for time, pad in sorted(cells))
+        )
         found = self.inspect("in.digits")
-        self.assertEqual(places(found["noisy_pad_list"]), [(3, 5, 30)])
-        hot = [(pad["pad"], pad["of"], pad["count"], pad["usual"]) for pad in found["hot_pad_list"]]
-        self.assertEqual((hot, found["dead_pads"]), ([(9, "samples", 500, 0)], 0))
+        lists = [places(found[f"{kind}_pad_list"]) for kind in ("noisy", "hot", "dead")]
+        self.assertEqual(lists, [[(3, 5, 30)], [(3, 5, 50)], [(3, 5, 10)]])
+
+    def test_a_link_of_noisy_pads_is_not_dead(self):
+        self.simulate("--collisions", "pbpb", orbits=1)
+        self.tpcd("convert", "in.tf", "-o", "pads.csv", "--table", "pads", **UNTOLD)
+        pads = csv.DictReader(self.read("pads.csv").decode().splitlines())
+        link = ",".join(
+            f"{pad['row']}:{pad['pad']}" for pad in pads if (pad["cru"], pad["fec"]) == ("31", "4")
+        )
+        self.simulate("--collisions", "pbpb", "--noisy-pads", link, "--dead-links", "31:3,31:5", orbits=4)
+        found = self.inspect("in.tf")
+        self.assertEqual((len(found["noisy_pad_list"]), links(found)), (80, [(31, 3, 3), (31, 5, 5)]))
+        self.assertEqual(links(self.inspect("in.clusters")), [(31, 3, 5)])

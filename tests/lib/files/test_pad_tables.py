@@ -1,7 +1,7 @@
 """The tables of pads and of links."""
 
 from arrays import module
-from harness import ProgramTest
+from harness import ProgramTest, digit
 
 BUSY = "--collisions", "pbpb", "--sectors", 21
 PADS = 14560
@@ -83,6 +83,25 @@ class Pads(TableTest):
             self.assertGreater(np.corrcoef(pads["gain"][known], gains[known])[0, 1], 0.85)
         residual = second["gain"][known] / first["gain"][known]
         self.assertLess(residual.std(), first["gain"][known].std() / 2)
+
+    def test_no_gain_is_measured_where_a_masked_or_noisy_pad_would_bias_it(self):
+        row = [(time, 20 + time % 7, 3, 5, pad) for pad in range(68) for time in range(pad % 5 * 4, 2400, 20)]
+        stuck = [(time, 4, 3, 5, 40) for time in range(2400)]
+        digits = sorted([*(each for each in row if each[-1] != 40), *stuck], key=lambda each: each[::4])
+        self.write("in.digits", b"".join(digit(*each) for each in digits))
+        self.write("mask.csv", "row,pad,dead\n5,20,1\n")
+        pads = self.table("pads", "in.digits", "--rows", 5, clustering_gain="mask.csv", frame_orbits=8)
+        self.assertEqual(pads["pad"][pads["clusters"] < 100].tolist(), [20, 40])
+        unknown = pads["pad"][self.np.isnan(pads["gain"])].tolist()
+        self.assertEqual(unknown, [0, 19, 20, 21, 38, 39, 40, 41, 42, len(pads) - 1])
+
+    def test_a_pad_without_clusters_can_be_hot_unless_it_is_noisy_or_masked(self):
+        weak = [digit(time, 2, 3, 5, pad) for pad in (9, 20) for time in range(0, 1500, 3)]
+        self.write("in.digits", b"".join([*weak, *(digit(time, 9, 3, 5, 30) for time in range(1500))]))
+        self.write("mask.csv", "row,pad,dead\n5,20,1\n")
+        pads = self.table("pads", "in.digits", clustering_gain="mask.csv", frame_orbits=4)
+        marked = [pads["pad"][pads[mark]].tolist() for mark in ("hot", "dead", "noisy")]
+        self.assertEqual(marked, [[9], [20], [30]])
 
     def test_picked_pads_read_back_as_a_list(self):
         self.tpcd("simulate", "-o", "in.tf", "--sectors", 3, "--hot-pads", "5:20", frame_orbits=2)
