@@ -161,5 +161,8 @@ bool pad_list_load(const char *list, pad_list_kind kind, tpcd_pad_conditions *co
     bool is_parsed =
         is_read && pad_list_parse((tpcd_span){content.at, content.count}, kind, conditions, error);
     free(content.at);
-    return is_parsed || TPCD_FAIL(error, "%s%s: %s", is_read ? "" : "cannot read ", list, error->message);
+    if (!is_read)
+        return TPCD_FAIL(error, "cannot read %s: %s%s", list, error->message,
+                         isdigit((unsigned char)*list) ? "; a list has only numbers, colons and commas" : "");
+    return is_parsed || TPCD_FAIL(error, "%s: %s", list, error->message);
 }

@@ -78,6 +78,7 @@ class Conditions(ProgramTest):
             ("--hot-pads", "3::4", "write SECTOR:ROW:PAD"),
             ("--hot-pads", "sektor.csv", "sektor.csv: line 1: no use can be made of 'sektor'"),
             ("--dead-links", "360", "the CRUs are 0 to 359"),
+            ("--dead-links", "30-35", "a list has only numbers, colons and commas"),
             ("--dead-links", "3:1:1", "write CRU:FEC"),
             ("--dead-links", "links.csv", "links.csv: line 3: CRU 30 has FECs 0 to 14"),
             ("--gain", "absent.csv", "cannot read absent.csv"),
