@@ -195,14 +195,14 @@ static void write_buffer(compressor *self)
     header.bz = tpcd_compression_field(compression->settings, compression->source);
     header.max_time_bin = last_time_bin(compression->orbits);
 
-    uint8_t *bytes = calloc(1, header.size);
+    uint8_t *bytes = malloc(header.size);
     if (!bytes) {
         self->is_out_of_memory = true;
         end(self);
         return;
     }
     tpcd_prefer_huge_pages(bytes, header.size);
-    memcpy(bytes, &header, sizeof header);
+    tpcd_flat_write_header(&header, &lengths, bytes);
     compression->buffer = (tpcd_bytes){.at = bytes, .count = header.size, .capacity = header.size};
     compression->report.tracks = lengths.tracks;
     compression->report.attached = lengths.attached;

@@ -38,6 +38,16 @@ tpcd_flat_header tpcd_flat_lay_out(const tpcd_flat_lengths *lengths)
     return header;
 }
 
+void tpcd_flat_write_header(const tpcd_flat_header *header, const tpcd_flat_lengths *lengths, uint8_t *buffer)
+{
+    memset(buffer, 0, TPCD_ROUND_UP(sizeof *header, ARRAY_ALIGNMENT));
+    memcpy(buffer, header, sizeof *header);
+    for (tpcd_column column = 0; column < (tpcd_column)TPCD_FLAT_ARRAY_COUNT; column++) {
+        size_t size = column_bytes(lengths, column);
+        memset(buffer + header->offsets[column] + size, 0, TPCD_ROUND_UP(size, ARRAY_ALIGNMENT) - size);
+    }
+}
+
 /* Where values go. All that takes a sink is inlined, so the choice is made when compiling. */
 typedef struct {
     bool counts;
@@ -93,12 +103,22 @@ static uint64_t unattached_bits(const tpcd_sector_plan *plan, uint32_t base, uin
     return bits;
 }
 
+/* With few unattached clusters, the hardware's prefetcher sees no pattern. */
+TPCD_INLINE void prefetch_later_records(const tpcd_cluster *records)
+{
+    enum { BYTES_AHEAD = 3072 };
+#pragma GCC unroll 16
+    for (size_t at = 0; at < 64 * sizeof *records; at += 64)
+        __builtin_prefetch((const uint8_t *)records + BYTES_AHEAD + at);
+}
+
 TPCD_INLINE void put_unattached(value_sink *sink, const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
                                 uint32_t row)
 {
     const tpcd_cluster *records = plan->records;
     uint32_t first = plan->row_first[row], end = plan->row_first[row + 1], count = 0, time = 0, pad = 0;
-    for (uint32_t base = first / 64 * 64; base < end; base += 64)
+    for (uint32_t base = first / 64 * 64; base < end; base += 64) {
+        prefetch_later_records(records + base);
         for (uint64_t bits = unattached_bits(plan, base, first, end); bits; bits &= bits - 1) {
             tpcd_cluster cluster = records[base + __builtin_ctzll(bits)];
             put(sink, tpcd_column_unattached_time, tpcd_cluster_time(&cluster) - time);
@@ -108,6 +128,7 @@ TPCD_INLINE void put_unattached(value_sink *sink, const tpcd_sector_plan *plan, 
             pad = cluster.pad;
             count++;
         }
+    }
     put(sink, tpcd_column_row_unattached, count);
 }
 
@@ -146,17 +167,17 @@ void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *r
     buffer + header.offsets[tpcd_column_##name] + before->length * sizeof(type),
     value_sink sink = {.next = {TPCD_FLAT_ARRAYS(PLACE)}};
 #undef PLACE
+    memset(sink.next[tpcd_column_step_sector], 0, plan->attached_count - plan->tracks.count);
 
-    const tpcd_cluster *records = plan->records;
+    const tpcd_sector_plan own = *plan; /* no store to the buffer can change a copy */
     for (size_t number = 0; number < plan->tracks.count; number++) {
         tpcd_planned_track track = plan->tracks.at[number];
-        tpcd_prefetch_track(plan, number + 1);
         put_track(&sink, plan, track);
         const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
         for (uint32_t k = 1; k < track.hits; k++)
             put_step(&sink, hits[k - 1], hits[k]);
         for (uint32_t k = 0; k < track.hits; k++) {
-            tpcd_cluster cluster = records[hits[k].cluster];
+            tpcd_cluster cluster = tpcd_record_of_hit(&own, (size_t)track.first_hit + k);
             PUT_SHAPE(&sink, attached, cluster, rounding);
         }
     }

@@ -23,7 +23,11 @@ void tpcd_flat_count_steps(const tpcd_sector_plan *plan, tpcd_planned_track trac
 void tpcd_flat_count_unattached(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
                                 tpcd_entropy *entropy);
 
-/* The buffer has its header already, and is zero elsewhere. `before` has the lengths of the sectors before
+/* Writes the header, and the zeros before and after each array. */
+void tpcd_flat_write_header(const tpcd_flat_header *header, const tpcd_flat_lengths *lengths,
+                            uint8_t *buffer);
+
+/* The buffer has its header already. `before` has the lengths of the sectors before
  * this one. */
 void tpcd_flat_write_sector(const tpcd_sector_plan *plan, const tpcd_rounding *rounding,
                             const tpcd_flat_lengths *before, uint8_t *buffer);

@@ -14,6 +14,8 @@ bool tpcd_radix_sort(tpcd_keys *keys, uint32_t first_byte, uint32_t end_byte)
         size_t places[257] = {0};
         for (size_t i = 0; i < count; i++)
             places[(from[i] >> shift & 255) + 1]++;
+        if (places[(from[0] >> shift & 255) + 1] == count)
+            continue; /* all keys share this byte */
         for (uint32_t digit = 1; digit < 256; digit++)
             places[digit] += places[digit - 1];
         for (size_t i = 0; i < count; i++)

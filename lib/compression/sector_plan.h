@@ -62,15 +62,15 @@ TPCD_INLINE uint32_t tpcd_planned_clusters(const tpcd_sector_plan *plan)
     return plan->row_first[TPCD_ROWS];
 }
 
-/* A track's records lie far apart, and waiting for one after the other would take most of the time. */
-TPCD_INLINE void tpcd_prefetch_track(const tpcd_sector_plan *plan, size_t number)
+/* The record of the plan's hit of that number. A track's records lie far apart, and waiting for one after the
+ * other would take most of the time, so this also fetches that of a later hit. */
+TPCD_INLINE tpcd_cluster tpcd_record_of_hit(const tpcd_sector_plan *plan, size_t number)
 {
-    if (number >= plan->tracks.count)
-        return;
-    tpcd_planned_track track = plan->tracks.at[number];
-    for (uint32_t k = 0; k < track.hits; k++) {
-        const tpcd_cluster *record = &plan->records[plan->hits.at[track.first_hit + k].cluster];
-        __builtin_prefetch(record);
-        __builtin_prefetch(&record->qtot); /* which may lie in the next line of the cache */
-    }
+    enum { HITS_AHEAD = 64 };
+    const tpcd_planned_hit *hits = plan->hits.at;
+    const tpcd_cluster *later =
+        &plan->records[hits[TPCD_MIN(number + HITS_AHEAD, plan->hits.count - 1)].cluster];
+    __builtin_prefetch(later);
+    __builtin_prefetch(&later->qtot); /* which may lie in the next line of the cache */
+    return plan->records[hits[number].cluster];
 }

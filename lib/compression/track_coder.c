@@ -104,9 +104,8 @@ TPCD_INLINE tpcd_pad_time places_at_hand(const bundle *lanes)
 static void copy_hits(const tpcd_sector_plan *plan, tpcd_planned_track track, bundle *lanes, uint32_t lane)
 {
     const tpcd_planned_hit *hits = plan->hits.at + track.first_hit;
-    const tpcd_cluster *records = plan->records;
     for (uint32_t k = 0, step = lanes->now; k < track.hits; k++, step = step_after(step)) {
-        tpcd_cluster cluster = records[hits[k].cluster];
+        tpcd_cluster cluster = tpcd_record_of_hit(plan, (size_t)track.first_hit + k);
         lanes->ring[step].row_and_time[lane] =
             (uint32_t)hits[k].row << ROW_SHIFT | tpcd_cluster_time(&cluster);
         lanes->ring[step].pad[lane] = cluster.pad;
@@ -127,7 +126,6 @@ static void start_track(coder *self, bundle *lanes, uint32_t lane)
     lanes->first_step[lane] = lanes->now;
     lanes->steps_left[lane] = track->hits - 1;
     lanes->busy |= 1u << lane;
-    tpcd_prefetch_track(plan, self->next_track);
 
     tpcd_track fresh;
     tpcd_track_start(&fresh, self->tables, TPCD_WHOLE((int32_t)track->curvature),

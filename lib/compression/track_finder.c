@@ -80,7 +80,7 @@ TPCD_INLINE void prefetch_range(const void *first, const void *end)
  */
 TPCD_INLINE void prefetch_slab(const finder *self, uint32_t slab)
 {
-    enum { MAP_SLABS_AHEAD = 3, LINK_SLABS_AHEAD = 1 };
+    enum { MAP_SLABS_AHEAD = 2, LINK_SLABS_AHEAD = 0 };
     const tpcd_hit_map *map = &self->map;
     for (uint32_t number = 0; number < TPCD_ROWS; number++) {
         const tpcd_hit_row *row = &map->rows[number];

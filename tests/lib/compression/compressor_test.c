@@ -46,7 +46,6 @@ static void assert_o2s_layout(const tpcd_flat *flat, tpcd_bytes buffer)
     assert_int_equal(flat->header.size, end);
     assert_int_equal(buffer.count, end);
     assert_int_equal(tpcd_load32(buffer.at + 20) >> 8, 0);
-    assert_int_equal(flat->header.rows, 5472);
 }
 
 static int by_value(const void *a, const void *b)
@@ -152,6 +151,7 @@ static compressed compress(const scene *input, const tpcd_compression_settings *
     const tpcd_flat_header *header = &result.flat.header;
     assert_avx2_agrees(input, settings, result.buffer);
     assert_o2s_layout(&result.flat, result.buffer);
+    assert_int_equal(header->rows, 5472);
     assert_int_equal(header->mode, (settings->rounds ? 1 : 0) + 2 + (header->tracks ? 4 : 0));
     assert_true(header->bz == (settings->bz == TPCD_UNKNOWN ? TPCD_NOMINAL_BZ : settings->bz));
     assert_int_equal(header->tracks, result.report.tracks);
@@ -398,11 +398,12 @@ static uint32_t round_trip_unpruned(scene *input, float bz)
     tpcd_flat_header header = tpcd_flat_lay_out(&lengths);
     header.mode = 6;
     header.bz = bz;
-    uint8_t *buffer = calloc(1, header.size);
+    uint8_t *buffer = malloc(header.size);
     assert_non_null(buffer);
-    memcpy(buffer, &header, sizeof header);
+    tpcd_flat_write_header(&header, &lengths, memset(buffer, 0xA5, header.size));
     tpcd_flat_write_sector(&plan, &rounding, &before, buffer);
     tpcd_flat flat = opened((tpcd_span){buffer, header.size});
+    assert_o2s_layout(&flat, (tpcd_bytes){buffer, header.size, header.size});
     assert_holds(&flat, input);
     free(buffer);
     tpcd_sector_plan_close(&plan);
