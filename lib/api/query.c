@@ -113,6 +113,10 @@ tpcd_status api_query_plan(const tpcd_query *self, const tpcd_input *input, tpcd
         return API_FAIL(TPCD_ERROR_ARGUMENT,
                         "a %s file has no triggers; give the raw or .tf file that it came from",
                         tpcd_file_extension(source_kind(input->reader->frames)));
+    if (self->subject == TABLE_OF_TRIGGERS && !input->reader && input->offered &&
+        !(input->offered & (TPCD_HOLDS_TRIGGERS | TPCD_HOLDS_CTF)))
+        return API_FAIL(TPCD_ERROR_ARGUMENT,
+                        "the message has no triggers; add them to the daemon's output.products");
     if (!(*kind & kinds_for(self)))
         return API_FAIL(TPCD_ERROR_ARGUMENT, "%s holds %s, not %s", input->path ? input->path : "the frame",
                         source_words(*kind),

@@ -40,7 +40,7 @@ class Daemon(PackageTest):
         self.assertEqual(client.stats()["frames"]["published"], 2)
 
     def test_a_subscriber_gets_copies_and_no_guess_of_completeness(self):
-        daemon, client = self.serve_and_connect(output_socket="pub")
+        daemon, client = self.serve_and_connect(output_socket="pub", output_products="compressed")
         self.socket(zmq.SUB, daemon.outputs[0])
         with ThreadPoolExecutor(1) as pool:
             waiting = pool.submit(next, client.frames(timeout=PATIENCE))
@@ -49,6 +49,7 @@ class Daemon(PackageTest):
         published = waiting.result()
         self.assertEqual((len(published.clusters()), published.orbits), (32, ORBITS))
         self.assertRaisesRegex(tpcd.Error, "add status", lambda: published.complete)
+        self.assertRaisesRegex(tpcd.ArgumentError, "no triggers", published.triggers)
 
     def test_it_takes_no_frames_from_a_consumer(self):
         daemon, client = self.serve_and_connect()
