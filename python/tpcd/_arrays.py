@@ -11,7 +11,7 @@ from ._frame import Frame
 from ._library import Table
 from ._query import Selection
 from ._run import Run, open
-from ._settings import array_of, key_of
+from ._settings import QUERY_OPTIONS, array_of, key_of
 
 SECTORS = 36
 PLACE_COLUMNS = ["sector", "row", "pad", "cru", "fec", "channel", "local_x", "local_y", "x", "y"]
@@ -19,7 +19,8 @@ PLACE_COLUMNS = ["sector", "row", "pad", "cru", "fec", "channel", "local_x", "lo
 
 def open_table(table: object, keywords: dict[str, Any]) -> Run:
     """Takes out of the keywords those that bear on reading."""
-    framing = {name: keywords.pop(name) for name in list(keywords) if key_of(name).startswith("frame.")}
+    names = [name for name in keywords if name not in QUERY_OPTIONS and key_of(name).startswith("frame.")]
+    framing = {name: keywords.pop(name) for name in names}
     return open(array_of(table), **framing)
 
 

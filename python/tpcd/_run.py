@@ -1,5 +1,6 @@
 """Sequences of frames, and those of files and arrays."""
 
+import operator
 import os
 import threading
 import weakref
@@ -37,7 +38,7 @@ class Run:
     def __getitem__(self, place: int) -> Frame:
         if isinstance(place, slice):
             raise TypeError("a run takes no slice; use itertools.islice, or run.frame(id) for each id")
-        if not -len(self) <= place < len(self):
+        if not -len(self) <= operator.index(place) < len(self):
             raise IndexError(
                 f"the run has {len(self)} frames, so none is at {place}; run.frame() takes an id"
             )

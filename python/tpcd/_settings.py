@@ -13,6 +13,7 @@ from ._library import Handle, c, call, encode, names, wait_for
 
 NAMES = names(c.tpcd_setting_name)
 GAIN, GAIN_VALUES = "clustering.gain", "clustering.gain_values"
+QUERY_OPTIONS = "sectors", "rows", "time_bins", "positions"
 
 engines: dict[tuple[tuple[str, str | bytes], ...], Handle] = {}  # of this process, by their settings
 os.register_at_fork(after_in_child=engines.clear)
@@ -20,6 +21,8 @@ os.register_at_fork(after_in_child=engines.clear)
 
 def key_of(keyword: str) -> str:
     """A setting's name, from its last word or with `_` for its dot. The library judges any other."""
+    if keyword in QUERY_OPTIONS:
+        raise ArgumentError(f"this call does not take {keyword}; a frame's digits() and clusters() do")
     found = [name for name in NAMES if keyword in (name.replace(".", "_"), name.partition(".")[2])]
     if len(found) > 1:
         raise ArgumentError(f"{keyword} could be {' or '.join(name.replace('.', '_') for name in found)}")

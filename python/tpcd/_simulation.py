@@ -2,7 +2,7 @@
 
 import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from ctypes import byref
 from typing import Any
 
@@ -70,6 +70,8 @@ def simulate(
     plain = {"collisions": collisions, "rate": rate, "seed": seed, "sectors": sectors, "zs": zs, "run": run}
     options: dict[str, str | bytes] = {name: text_of(one) for name, one in plain.items() if one is not None}
     for name, one in {"hot_pads": hot_pads, "noisy_pads": noisy_pads, "dead_links": dead_links}.items():
+        if isinstance(one, tuple) and not all(isinstance(item, Iterable) for item in one):
+            raise ArgumentError(f"{name}={one} could be one item or several; give a list, such as [{one}]")
         if one is not None and (value := content_of(one) if is_table(one) else text_of(one)):
             options[name] = value
     if isinstance(gain, str | os.PathLike):

@@ -48,6 +48,8 @@ class Mistakes(PackageTest):
             self.assertEqual(len(self.first.clusters(sectors=4)), 0)
         for keywords in {"collisions": "ep"}, {"frames": 0}, {"hot_pads": [(3, 0, 100)]}, {"sed": 1}:
             self.assertRaises(tpcd.ArgumentError, tpcd.simulate, **keywords)
+        self.assertRaisesRegex(tpcd.ArgumentError, "give a list", tpcd.simulate, dead_links=(31, 4))
+        self.assertRaisesRegex(tpcd.ArgumentError, "does not take sectors", tpcd.open, "in.raw", sectors=3)
 
     def test_what_the_input_cannot_give(self):
         packed = self.first.compress(flat=True)
