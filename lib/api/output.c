@@ -102,15 +102,6 @@ size_t tpcd_output_row_size(const tpcd_output *self)
     return self && self->table.subject ? table_record_size(&self->table.layout) : 0;
 }
 
-static bool copy_rows(void *context, tpcd_span rows, tpcd_error *error)
-{
-    (void)error;
-    uint8_t **next = context;
-    memcpy(*next, rows.bytes, rows.size);
-    *next += rows.size;
-    return true;
-}
-
 tpcd_status tpcd_output_copy_rows(const tpcd_output *self, void *rows, size_t size)
 {
     if (!self || (!rows && size > 0))
@@ -122,8 +113,7 @@ tpcd_status tpcd_output_copy_rows(const tpcd_output *self, void *rows, size_t si
         return API_FAIL(TPCD_ERROR_ARGUMENT, "the rows take %zu bytes, not %zu", needed, size);
     if (needed == 0)
         return TPCD_OK;
-    uint8_t *next = rows;
-    const tpcd_sink sink = {copy_rows, &next};
+    const tpcd_sink sink = sink_for_records(rows);
     bool fits = self->sums
                     ? result_table_write_sums(&self->table, &self->identity, self->sums, &sink, api_error())
                     : result_table_write(&self->table, &self->identity, self->result, &sink, api_error());

@@ -70,7 +70,7 @@ class Frame:
         **settings: object,
     ) -> Table:
         """The samples of a frame of pages or digits, without the gain correction."""
-        return table_of(self._answer(Query("digits", settings, sectors, rows, time_bins, positions)))
+        return self._table(Query("digits", settings, sectors, rows, time_bins, positions))
 
     def clusters(
         self,
@@ -82,7 +82,7 @@ class Frame:
         **settings: object,
     ) -> Table:
         """The clusters, by sector, row and time. `gain` takes an array of gains, a table or a path."""
-        return table_of(self._answer(Query("clusters", settings, sectors, rows, time_bins, positions)))
+        return self._table(Query("clusters", settings, sectors, rows, time_bins, positions))
 
     def starts(
         self,
@@ -94,7 +94,7 @@ class Frame:
         **settings: object,
     ) -> Table:
         """The clusters at which a chain of links starts."""
-        return table_of(self._answer(Query("starts", settings, sectors, rows, time_bins, positions)))
+        return self._table(Query("starts", settings, sectors, rows, time_bins, positions))
 
     def links(
         self,
@@ -106,15 +106,15 @@ class Frame:
         **settings: object,
     ) -> Table:
         """Every cluster, with its neighbours above and below and the number of its chain."""
-        return table_of(self._answer(Query("links", settings, sectors, rows, time_bins, positions)))
+        return self._table(Query("links", settings, sectors, rows, time_bins, positions))
 
     def pads(self, *, sectors: Selection = None, rows: Selection = None, **settings: object) -> Table:
         """What each pad has seen. The table can be given back as `gain`."""
-        return table_of(self._answer(Query("pads", settings, sectors, rows)))
+        return self._table(Query("pads", settings, sectors, rows))
 
     def triggers(self, **settings: object) -> Table:
         """The triggers, by orbit and bunch crossing."""
-        return table_of(self._answer(Query("triggers", settings)))
+        return self._table(Query("triggers", settings))
 
     def compress(
         self,
@@ -145,6 +145,9 @@ class Frame:
         if not self._health and query.shows_health:
             self._health = health_of(output)
         return output
+
+    def _table(self, query: Query) -> Table:
+        return table_of(self._answer(query), self._settings.memory)
 
     def _judge(self) -> Health:
         if not self._health:

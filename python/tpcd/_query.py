@@ -8,6 +8,7 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from ._library import Handle, Table, c, call, decode, encode, names, wait_for
+from ._memory import TableMemory
 from ._settings import Settings, text_of
 
 # A number, a list or range of numbers, or text as the commands take it, such as "0-3,18" or "A".
@@ -32,13 +33,13 @@ def health_of(output: Handle) -> Health:
     return Health(counter(output, "frames.incomplete") == 0, faults)
 
 
-def table_of(output: Handle) -> Table:
+def table_of(output: Handle, memory: TableMemory) -> Table:
     columns, kind = [], c_char_p()
     for number in itertools.count():
         if not (name := c.tpcd_output_column(output, number, byref(kind))):
             break
         columns.append((decode(name), decode(kind.value or b"")))
-    table: Table = np.empty(c.tpcd_output_rows(output), columns)
+    table = memory.table(c.tpcd_output_rows(output), np.dtype(columns))
     wait_for(c.tpcd_output_copy_rows, output, table.ctypes.data_as(c_void_p), table.nbytes)
     return table
 

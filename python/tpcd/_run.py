@@ -13,6 +13,7 @@ import numpy as np
 from ._errors import ArgumentError, DataError, Error, warn
 from ._frame import Frame
 from ._library import Handle, Table, c, call, decode, encode, wait_for
+from ._memory import TableMemory
 from ._query import Query, Selection, table_of
 from ._settings import Settings, content_of, is_table
 
@@ -77,7 +78,7 @@ class Run:
         total = next(outputs)
         for output in outputs:
             call(c.tpcd_output_add_pads, total, output)
-        return table_of(total)
+        return table_of(total, TableMemory())
 
     def close(self) -> None:
         """Lets go of the files, which stay mapped only as long as frames of them exist."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from ._errors import ArgumentError, DataError
 from ._library import Handle, c, call, encode, names, wait_for
+from ._memory import TableMemory
 
 NAMES = names(c.tpcd_setting_name)
 GAIN, GAIN_VALUES = "clustering.gain", "clustering.gain_values"
@@ -100,6 +101,7 @@ class Settings:
 
     def start(self) -> None:
         self.own_context: Handle | None = None
+        self.memory = TableMemory()  # here, since a run and its frames share their settings
         self.handle = Handle("settings")
         call(c.tpcd_settings_new, byref(self.handle))
         if self.has_plain_gain:  # the keyword says what the numbers are, as a column's name would

@@ -211,5 +211,21 @@ class Tables(PackageTest):
         with open("/proc/self/maps") as maps:
             self.assertNotIn(str(self.folder), maps.read())
         tpcd.simulate(sectors=0, orbits=1)[0].clusters()
-        self.assertTrue(clusters.flags.owndata and clusters.flags.writeable)
+        self.assertTrue(clusters.flags.writeable)
         self.assert_same(clusters, expected)
+
+    def test_a_large_table_keeps_its_memory_while_any_view_of_it_lives(self):
+        first, second = tpcd.simulate(sectors=0, orbits=16, frames=2, rate=1000)
+        digits = first.digits(positions=True)
+        self.assertGreater(digits.nbytes, 32 << 20)
+        address, expected, view = digits.ctypes.data, digits["charge"][::7].copy(), digits["charge"][::7]
+        del digits
+        other = second.digits(positions=True)
+        np.testing.assert_array_equal(view, expected)
+        del view
+        again = second.digits(positions=True)
+        self.assertEqual(again.ctypes.data, address)
+        del first, second
+        gc.collect()
+        self.assert_same(again, other)
+        self.assertTrue(again.flags.writeable)

@@ -68,14 +68,16 @@ bool row_writer_add(row_writer *self, const double *values)
     const table_layout *layout = self->layout;
     return row_writer_end_row(
         self, layout->format == TPCD_FILE_CSV
-                  ? put_line(layout, self->frame, values, self->buffer + self->buffered)
+                  ? put_line(layout, self->frame, values, self->next)
                   : put_cells(layout->columns, layout->count, values, row_writer_begin_record(self)));
 }
 
 bool row_writer_flush(row_writer *self)
 {
-    size_t size = self->buffered;
-    self->buffered = 0;
+    if (!self->full)
+        return true;
+    size_t size = (size_t)(self->next - self->buffer);
+    self->next = self->buffer;
     return tpcd_sink_write(self->sink, self->buffer, size, self->error);
 }
 
@@ -83,4 +85,9 @@ void row_writer_init(row_writer *self, const table_layout *layout, const tpcd_si
                      tpcd_error *error)
 {
     *self = (row_writer){.layout = layout, .sink = sink, .frame = frame, .error = error};
+    /* The last cell is a whole word, so nothing is stored past a record. */
+    assert(sink->write ||
+           (layout->format == TPCD_FILE_NPY && layout->columns[layout->count - 1].type == CELL_INT64));
+    self->next = sink->write ? self->buffer : sink->context;
+    self->full = sink->write ? self->buffer + sizeof self->buffer - MAX_ROW_BYTES : NULL;
 }

@@ -33,13 +33,21 @@ size_t table_record_size(const table_layout *layout);
 /* Writes a header. Its size does not depend on `rows`, so a later header can take its place. */
 bool table_write_header(const table_layout *layout, uint64_t rows, const tpcd_sink *sink, tpcd_error *error);
 
+/* A sink that only a row writer takes. The records of an array go straight to the memory, which has room for
+ * all. */
+static inline tpcd_sink sink_for_records(void *memory)
+{
+    return (tpcd_sink){.context = memory};
+}
+
 /* Buffers the rows of one frame. */
 typedef struct {
     const table_layout *layout;
     const tpcd_sink *sink;
     uint64_t frame;
     tpcd_error *error;
-    size_t buffered;
+    char *next;       /* in the buffer, or in the memory of a sink for records */
+    const char *full; /* a row that ends past this fills the buffer; NULL if it is not used */
     char buffer[TABLE_BUFFER_BYTES];
 } row_writer;
 
@@ -61,7 +69,7 @@ TPCD_INLINE size_t cell_size(cell_type type)
 
 TPCD_INLINE char *row_writer_begin_record(row_writer *self)
 {
-    char *at = self->buffer + self->buffered;
+    char *at = self->next;
     memcpy(at, &self->frame, sizeof self->frame);
     return at + sizeof self->frame;
 }
@@ -80,8 +88,8 @@ TPCD_INLINE char *put_cells(const written_column *columns, size_t count, const d
     return at;
 }
 
-TPCD_INLINE bool row_writer_end_row(row_writer *self, const char *end)
+TPCD_INLINE bool row_writer_end_row(row_writer *self, char *end)
 {
-    self->buffered = (size_t)(end - self->buffer);
-    return self->buffered + MAX_ROW_BYTES <= sizeof self->buffer || row_writer_flush(self);
+    self->next = end;
+    return !self->full || end <= self->full || row_writer_flush(self);
 }

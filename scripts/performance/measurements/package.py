@@ -17,7 +17,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--only": {"choices": ["pbpb", "pp", "memory"]},
 }
 WORKLOADS = {
-    "pbpb": ("Pb-Pb, 1 sector, 4 frames", "--collisions", "pbpb", "--sectors", 0, "--frames", 4),
+    "pbpb": ("Pb-Pb, 1 sector, 8 frames", "--collisions", "pbpb", "--sectors", 0, "--frames", 8),
     "pp": ("pp, 4 sectors, 8 frames", "--sectors", "0-3", "--frames", 8),
 }
 
