@@ -74,14 +74,22 @@ TPCD_INLINE void tpcd_extend_activity(tpcd_pad_activity *activity, const tpcd_pa
     activity->largest_charge = TPCD_MAX(activity->largest_charge, next->largest_charge);
 }
 
-/* The activity includes the window's overlap, but the share of busy bins is of the window alone. */
+/* The busy bins that make a pad noisy, or 0 if no number does. The share is of the window without its
+ * overlap. */
+TPCD_INLINE uint64_t tpcd_too_many_bins(const tpcd_windows *windows, uint32_t window,
+                                        const tpcd_cluster_settings *settings)
+{
+    uint64_t bins = tpcd_window_start(windows, window + 1) - tpcd_window_start(windows, window);
+    return settings->noisy_per_mille * bins / 1000;
+}
+
+/* The activity includes the window's overlap. */
 TPCD_INLINE bool tpcd_is_noisy(const tpcd_pad_activity *activity, const tpcd_windows *windows,
                                uint32_t window, const tpcd_cluster_settings *settings)
 {
     if (settings->noisy_saturation && activity->largest_charge >= 16 * settings->noisy_saturation)
         return false; /* the long tail of a real, large signal */
-    uint64_t bins = tpcd_window_start(windows, window + 1) - tpcd_window_start(windows, window);
-    uint64_t too_many = settings->noisy_per_mille * bins / 1000;
+    uint64_t too_many = tpcd_too_many_bins(windows, window, settings);
     return (too_many && activity->busy_bins >= too_many) ||
            (settings->noisy_run && activity->longest_run >= settings->noisy_run);
 }

@@ -1,6 +1,5 @@
 #include "cpu/sector.h"
 
-#include "clustering/noisy_pads.h"
 #include "cpu/arena.h"
 #include "cpu/row_order.h"
 
@@ -12,7 +11,6 @@
 typedef struct {
     int32_t start, end;
     uint32_t window;
-    bool is_whole_window;
 } time_span;
 
 typedef TPCD_ARRAY(time_span) time_spans;
@@ -32,14 +30,13 @@ typedef struct {
     tpcd_block_list lists[TPCD_SECTOR_ENDPOINTS];
     uint32_t regions[TPCD_REGIONS], region_count; /* those that have samples */
     tpcd_windows windows;
-    time_spans watched; /* for noisy pads; those of two windows may overlap */
+    time_spans watched; /* for noisy pads; one for each window, with its overlap */
     time_spans spans;   /* for clusters */
 
-    tpcd_line_activity **activities; /* of the tiles that are only part of a window */
     pthread_mutex_t noisy_lock;
     uint16_t noisy_from[TPCD_PADS];
 
-    tpcd_arena memory; /* of the activities and the results */
+    tpcd_arena memory; /* of the results */
     tile_result *results;
     tpcd_cluster *records;
 } sector_job;
@@ -48,8 +45,6 @@ static void free_inputs(sector_job *self)
 {
     for (uint32_t endpoint = 0; endpoint < TPCD_SECTOR_ENDPOINTS; endpoint++)
         tpcd_block_list_clear(&self->lists[endpoint]);
-    free(self->activities);
-    self->activities = NULL;
 }
 
 static tpcd_job *free_sector(sector_job *self)
@@ -173,68 +168,31 @@ static void find_in_tile(void *context, uint32_t index, uint32_t worker)
         self->resources->kernels->survey(workspace, &tile, self->job->survey);
 }
 
-/* Judges a region's pads by the activities of the `count` tiles that make up one window. */
-static void judge_window(sector_job *self, uint32_t region, const time_span *spans,
-                         tpcd_line_activity *const *parts, size_t count)
-{
-    const tpcd_line_layout *layout = &tpcd_line_layouts()[region];
-    for (uint32_t cell = TPCD_LINE_MARGIN; cell < layout->end; cell++) {
-        tpcd_pad_activity activity = {0};
-        for (size_t i = 0; i < count; i++) {
-            tpcd_pad_activity part = {.bins = spans[i].end - spans[i].start,
-                                      .busy_bins = parts[i]->busy_bins[cell],
-                                      .first_run = parts[i]->first_run[cell],
-                                      .longest_run = parts[i]->longest_run[cell],
-                                      .last_run = parts[i]->last_run[cell],
-                                      .largest_charge = tpcd_cell_charge(parts[i]->largest[cell])};
-            tpcd_extend_activity(&activity, &part);
-        }
-        tpcd_pad pad = layout->cell_pad[cell];
-        if (!tpcd_is_noisy(&activity, &self->windows, spans->window, self->job->settings) ||
-            !tpcd_pad_is_watched(tpcd_geometry_get(), pad.row, pad.pad, self->job->settings))
-            continue;
-        pthread_mutex_lock(&self->noisy_lock);
-        uint16_t *noisy_from = &self->noisy_from[layout->cell_pad_number[cell]];
-        *noisy_from = (uint16_t)TPCD_MIN(*noisy_from, spans->window);
-        pthread_mutex_unlock(&self->noisy_lock);
-    }
-}
-
-static void judge_long_windows(void *context)
+static void look_for_clusters(void *context)
 {
     sector_job *self = context;
-    if (ended_out_of_memory(self))
-        return;
-    const time_span *spans = self->watched.at;
-    for (size_t first = 0, end = 0; first < self->watched.count; first = end) {
-        while (end < self->watched.count && spans[end].window == spans[first].window)
-            end++;
-        for (size_t i = 0; !spans[first].is_whole_window && i < self->region_count; i++)
-            judge_window(self, self->regions[i], spans + first,
-                         self->activities + i * self->watched.count + first, end - first);
-    }
     tpcd_work_start(&self->work, find_in_tile, (uint32_t)(self->region_count * self->spans.count),
                     count_clusters);
 }
 
-static void watch_tile(void *context, uint32_t index, uint32_t worker)
+static void watch_window(void *context, uint32_t index, uint32_t worker)
 {
     sector_job *self = context;
     tpcd_workspace *workspace = &self->resources->workspaces[worker];
     tpcd_tile tile = tile_at(self, index, &self->watched);
-    self->resources->kernels->measure_activity(workspace, &tile);
+    self->resources->kernels->find_noisy_pads(workspace, &tile, &self->windows);
 
-    const time_span *span = &self->watched.at[index % self->watched.count];
-    tpcd_line_activity *activity = &workspace->activity;
-    if (span->is_whole_window) {
-        judge_window(self, tile.region, span, &activity, 1);
-        return;
+    const tpcd_line_layout *layout = &tpcd_line_layouts()[tile.region];
+    for (uint32_t i = 0; i < workspace->noisy_count; i++) {
+        uint32_t cell = workspace->noisy_cells[i];
+        tpcd_pad pad = layout->cell_pad[cell];
+        if (!tpcd_pad_is_watched(tpcd_geometry_get(), pad.row, pad.pad, tile.settings))
+            continue;
+        pthread_mutex_lock(&self->noisy_lock);
+        uint16_t *noisy_from = &self->noisy_from[layout->cell_pad_number[cell]];
+        *noisy_from = (uint16_t)TPCD_MIN(*noisy_from, tile.window);
+        pthread_mutex_unlock(&self->noisy_lock);
     }
-    self->activities[index] = tpcd_arena_take(&self->memory, sizeof *activity);
-    if (self->activities[index])
-        *self->activities[index] = *activity;
-    else
-        self->out_of_memory = true;
 }
 
 /* Cuts a stretch of time into equal spans. */
@@ -243,7 +201,7 @@ static bool add_spans(time_spans *spans, uint32_t start, uint32_t end, uint32_t 
     uint32_t length = end > start ? end - start : 0, count = TPCD_DIVIDE_UP(length, TPCD_MAX_TILE_BINS);
     for (uint32_t i = 0; i < count; i++) {
         time_span span = {(int32_t)(start + length * i / count), (int32_t)(start + length * (i + 1) / count),
-                          window, count == 1};
+                          window};
         if (!TPCD_APPEND(spans, span))
             return false;
     }
@@ -255,21 +213,22 @@ static bool plan_tiles(sector_job *self)
 {
     uint32_t bins = tpcd_valid_bins(self->job->batch->orbits);
     const tpcd_windows *windows = &self->windows;
-    for (uint32_t window = 0; window < windows->judged; window++)
-        if (!add_spans(&self->watched, tpcd_watch_start(windows, window),
-                       TPCD_MIN(tpcd_watch_end(windows, window), bins), window) ||
+    for (uint32_t window = 0; window < windows->judged; window++) {
+        time_span watched = {(int32_t)tpcd_watch_start(windows, window),
+                             (int32_t)TPCD_MIN(tpcd_watch_end(windows, window), bins), window};
+        if ((watched.start < watched.end && !TPCD_APPEND(&self->watched, watched)) ||
             !add_spans(&self->spans, tpcd_window_start(windows, window),
                        TPCD_MIN(tpcd_window_start(windows, window + 1), bins), window))
             return false;
+    }
     if (!add_spans(&self->spans, tpcd_window_start(windows, windows->judged), bins, windows->count - 1))
         return false;
 
     for (uint32_t region = 0; region < TPCD_REGIONS; region++)
         if (self->lists[2 * region].blocks.count + self->lists[2 * region + 1].blocks.count > 0)
             self->regions[self->region_count++] = region;
-    self->activities = calloc(self->region_count * self->watched.count + 1, sizeof(tpcd_line_activity *));
     self->results = calloc(self->region_count * self->spans.count + 1, sizeof *self->results);
-    return self->activities && self->results;
+    return self->results != NULL;
 }
 
 static void look_for_noise(void *context)
@@ -278,8 +237,8 @@ static void look_for_noise(void *context)
     if (!self->out_of_memory && !plan_tiles(self))
         self->out_of_memory = true;
     if (!ended_out_of_memory(self))
-        tpcd_work_start(&self->work, watch_tile, (uint32_t)(self->region_count * self->watched.count),
-                        judge_long_windows);
+        tpcd_work_start(&self->work, watch_window, (uint32_t)(self->region_count * self->watched.count),
+                        look_for_clusters);
 }
 
 static void index_input(void *context, uint32_t endpoint, uint32_t worker)

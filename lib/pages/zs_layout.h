@@ -93,11 +93,13 @@ typedef struct {
 /* Reads two bytes; every link header has them. */
 TPCD_INLINE tpcd_dense_link tpcd_read_dense_link(const uint8_t *header)
 {
-    uint32_t first = header[0], flat = (first & TPCD_DENSE_FLAT) != 0;
+    uint32_t first = header[0], word = first | (uint32_t)header[1] << 8,
+             flat = (first & TPCD_DENSE_FLAT) != 0;
     tpcd_dense_link link;
     link.fec = first & TPCD_DENSE_FEC_MASK;
-    link.groups = (first >> 6 << 8 | header[1] | (0 - flat)) & ((1u << TPCD_GROUPS) - 1);
+    link.groups = flat ? (1u << TPCD_GROUPS) - 1 : (word >> 8 | (word << 2 & 0x300));
     link.masks_offset = 2 - flat;
-    link.size = link.masks_offset + tpcd_count_bits(link.groups);
+    /* The next header waits for this, so it is not counted from `groups`. */
+    link.size = flat ? 1u + TPCD_GROUPS : 2 + tpcd_count_bits(word >> 6);
     return link;
 }

@@ -16,6 +16,14 @@ static void build_tables(void)
             tables.set_bits[mask] |= (uint64_t)bit << 8 * count++;
         }
     }
+    for (uint32_t mask = 0; mask < 1024; mask++) {
+        uint8_t count = 0;
+        for (uint8_t bit = 0; bit < 16; bit++) {
+            tables.ranks[mask][bit] = mask >> bit & 1 ? count : 0x80;
+            if (mask >> bit & 1)
+                tables.positions[mask][count++] = bit;
+        }
+    }
 }
 
 const tpcd_mask_tables *tpcd_mask_tables_get(void)

@@ -109,15 +109,18 @@ TPCD_INLINE ints to_ints(floats vector)
 }
 
 /* Each header defines:
- *   larger(a, b)                  the larger of each lane
+ *   larger(a, b), smaller_words   the larger or smaller of each lane
+ *   lane_bits(mask)               a bit for each lane of a comparison
+ *   load_eights(from, at, step)   eight words each from from[at[0]], from[at[step]] and so on
  *   bits_where_above(a, b)        a bit for each of the 32 lanes of STRETCH_VECTORS vectors
  *   left_neighbours(previous, vector), right_neighbours(vector, next)   the lanes, moved by one
  *   divide_small(charge, n)       charge / max(n, 1), for charges below 2^14 and n up to 8
  *   square_root(x)
  *   interleave_low(a, b), _high   a0 b0 a1 b1 ... from the lower or upper four of every eight lanes
+ *   pick_words(from, mask, tables)   the words of eight whose bits are set, at the front
+ *   expand_bytes(from, mask, tables) the first of 16 bytes, moved to where a mask of ten bits is set
  *
- * AVX-512 can also pack and permute whole vectors. The others have instead:
- *   pick_words(from, mask, tables)   the words of eight whose bits are set, at the front */
+ * AVX-512 can also pack whole vectors. */
 #if defined TPCD_KERNEL_AVX512
 #include "simd/vector_avx512.h"
 #elif defined TPCD_KERNEL_AVX2

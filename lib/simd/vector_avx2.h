@@ -5,9 +5,25 @@
 
 #define ISA_NAME "AVX2"
 
+TPCD_INLINE words smaller_words(words a, words b)
+{
+    return (words)_mm256_min_epi16((__m256i)a, (__m256i)b);
+}
+
 TPCD_INLINE words larger(words a, words b)
 {
     return (words)_mm256_max_epi16((__m256i)a, (__m256i)b);
+}
+
+TPCD_INLINE uint32_t lane_bits(words mask)
+{
+    __m128i low = _mm256_castsi256_si128((__m256i)mask), high = _mm256_extracti128_si256((__m256i)mask, 1);
+    return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(low, high));
+}
+
+TPCD_INLINE words load_eights(const int16_t *from, const uint16_t *at, size_t step)
+{
+    return (words)_mm256_set_m128i((__m128i)load_eight(from + at[step]), (__m128i)load_eight(from + at[0]));
 }
 
 TPCD_INLINE uint32_t bits_where_above(const words a[STRETCH_VECTORS], const words b[STRETCH_VECTORS])
@@ -54,6 +70,11 @@ TPCD_INLINE words interleave_low(words a, words b)
 TPCD_INLINE words interleave_high(words a, words b)
 {
     return (words)_mm256_unpackhi_epi16((__m256i)a, (__m256i)b);
+}
+
+TPCD_INLINE eight_words expand_bytes(const uint8_t *from, size_t mask, const tpcd_mask_tables *tables)
+{
+    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from), (__m128i)load_eight(tables->ranks[mask]));
 }
 
 TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)

@@ -5,9 +5,27 @@
 
 #define ISA_NAME "AVX-512"
 
+TPCD_INLINE words smaller_words(words a, words b)
+{
+    return (words)_mm512_min_epi16((__m512i)a, (__m512i)b);
+}
+
 TPCD_INLINE words larger(words a, words b)
 {
     return (words)_mm512_max_epi16((__m512i)a, (__m512i)b);
+}
+
+TPCD_INLINE uint32_t lane_bits(words mask)
+{
+    return _mm512_movepi16_mask((__m512i)mask);
+}
+
+TPCD_INLINE words load_eights(const int16_t *from, const uint16_t *at, size_t step)
+{
+    __m512i all = _mm512_castsi128_si512((__m128i)load_eight(from + at[0]));
+    all = _mm512_inserti32x4(all, (__m128i)load_eight(from + at[step]), 1);
+    all = _mm512_inserti32x4(all, (__m128i)load_eight(from + at[2 * step]), 2);
+    return (words)_mm512_inserti32x4(all, (__m128i)load_eight(from + at[3 * step]), 3);
 }
 
 TPCD_INLINE uint32_t bits_where_above(const words a[STRETCH_VECTORS], const words b[STRETCH_VECTORS])
@@ -50,6 +68,17 @@ TPCD_INLINE words interleave_low(words a, words b)
 TPCD_INLINE words interleave_high(words a, words b)
 {
     return (words)_mm512_unpackhi_epi16((__m512i)a, (__m512i)b);
+}
+
+TPCD_INLINE eight_words expand_bytes(const uint8_t *from, size_t mask, const tpcd_mask_tables *tables)
+{
+    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from), (__m128i)load_eight(tables->ranks[mask]));
+}
+
+TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)
+{
+    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from),
+                                         (__m128i)load_eight(tables->set_words[mask]));
 }
 
 /* The lanes whose bits are set, packed at the front. */

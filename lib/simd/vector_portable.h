@@ -5,6 +5,14 @@
 
 #define ISA_NAME "portable"
 
+TPCD_INLINE words smaller_words(words a, words b)
+{
+    words result;
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = TPCD_MIN(a[lane], b[lane]);
+    return result;
+}
+
 TPCD_INLINE words larger(words a, words b)
 {
     words result;
@@ -18,6 +26,12 @@ TPCD_INLINE uint32_t lane_bits(words mask)
     uint64_t halves[2];
     store_words(halves, mask & (words){1, 2, 4, 8, 16, 32, 64, 128});
     return (uint32_t)((halves[0] | halves[1]) * 0x0001000100010001u >> 48); /* the sum of the four words */
+}
+
+TPCD_INLINE words load_eights(const int16_t *from, const uint16_t *at, size_t step)
+{
+    (void)step;
+    return load_words(from + at[0]);
 }
 
 TPCD_INLINE uint32_t bits_where_above(const words a[STRETCH_VECTORS], const words b[STRETCH_VECTORS])
@@ -65,6 +79,14 @@ TPCD_INLINE words interleave_low(words a, words b)
 TPCD_INLINE words interleave_high(words a, words b)
 {
     return SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15);
+}
+
+TPCD_INLINE eight_words expand_bytes(const uint8_t *from, size_t mask, const tpcd_mask_tables *tables)
+{
+    uint8_t bytes[sizeof(eight_words)] = {0};
+    for (uint32_t i = 0, count = tpcd_count_bits((uint32_t)mask); i < count; i++)
+        bytes[tables->positions[mask][i]] = from[i];
+    return load_eight(bytes);
 }
 
 TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)

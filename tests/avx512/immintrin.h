@@ -35,6 +35,8 @@ typedef union {
 #define IS_CHOSEN (mask >> i & 1)
 
 EMULATE(max_i16, i16, a.i16[i] > b.i16[i] ? a.i16[i] : b.i16[i])
+EMULATE(min_i16, i16, a.i16[i] < b.i16[i] ? a.i16[i] : b.i16[i])
+EMULATE(insert_quarter, i32, i / 4 == mask ? b.i32[i % 4] : a.i32[i])
 EMULATE(max_f32, f32, a.f32[i] > b.f32[i] ? a.f32[i] : b.f32[i])
 EMULATE(min_f32, f32, a.f32[i] < b.f32[i] ? a.f32[i] : b.f32[i])
 EMULATE(sqrt_f32, f32, __builtin_sqrtf(a.f32[i]))
@@ -97,6 +99,9 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 
 #define _mm512_set_epi64(h, g, f, e, d, c, b, a) ((__m512i){a, b, c, d, e, f, g, h})
 #define _mm512_castsi512_si256(a) AS_512(a).halves[0]
+#define _mm512_castsi128_si512(a) AS_128(a).whole
+#define _mm512_inserti32x4(a, b, quarter) \
+    emulated_insert_quarter(AS_512(a), AS_128(b), NONE_512, quarter).whole
 #define _mm512_extracti64x4_epi64(a, half) AS_512(a).halves[half]
 #define _mm512_cvtepu8_epi16(a) EMULATE_1(widen_u8, AS_256(a)).whole
 #define _mm512_cvtepu8_epi32(a) EMULATE_1(widen_u8_u32, AS_128(a)).whole
@@ -108,6 +113,7 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 #define _mm512_unpackhi_epi16(a, b) EMULATE_2(unpack_high_u16, a, b).whole
 
 #define _mm512_max_epi16(a, b) EMULATE_2(max_i16, a, b).whole
+#define _mm512_min_epi16(a, b) EMULATE_2(min_i16, a, b).whole
 #define _mm512_max_ps(a, b) EMULATE_2(max_f32, a, b).reals
 #define _mm512_min_ps(a, b) EMULATE_2(min_f32, a, b).reals
 #define _mm512_sqrt_ps(a) EMULATE_1(sqrt_f32, AS_512(a)).reals

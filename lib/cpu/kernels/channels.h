@@ -53,7 +53,7 @@ TPCD_INLINE const uint8_t *list_dense_links(channel_map map, const uint8_t *bloc
 TPCD_INLINE tpcd_place *pick_channels(channel_map map, size_t group, uint64_t mask, tpcd_place *places)
 {
     store_eight(places, pick_words(map.channel_cell + 8 * group, mask, map.tables) | map.line);
-    return places + tpcd_count_bits64(mask);
+    return places + tpcd_count_bits64(mask * sizeof(eight_words)); /* the offset in the table is at hand */
 }
 
 TPCD_INLINE tpcd_place *list_link(channel_map map, const uint8_t *header, tpcd_place *places)
@@ -70,17 +70,15 @@ TPCD_INLINE tpcd_place *list_link(channel_map map, const uint8_t *header, tpcd_p
 TPCD_INLINE const uint8_t *list_dense_links(channel_map map, const uint8_t *block, tpcd_place *places,
                                             uint32_t *fecs)
 {
-    const uint64_t each_byte = 0x0101010101010101;
+    typedef uint8_t sixteen_bytes __attribute__((vector_size(16)));
     uint8_t groups[TPCD_DENSE_MAX_LINKS * TPCD_GROUPS + 16], masks[sizeof groups];
-    uint32_t count = 0;
+    size_t count = 0;
     const uint8_t *header = block + 2;
     for (uint32_t links = block[0] & TPCD_DENSE_MAX_LINKS; links > 0; links--) {
         tpcd_dense_link link = tpcd_read_dense_link(header);
         *fecs |= 1u << link.fec;
-        uint64_t first_group = link.fec * TPCD_GROUPS * each_byte;
-        tpcd_store64(groups + count, first_group + map.tables->set_bits[link.groups & 0xFF]);
-        tpcd_store64(groups + count + tpcd_count_bits(link.groups & 0xFF),
-                     first_group + 8 * each_byte + map.tables->set_bits[link.groups >> 8]);
+        sixteen_bytes positions = (sixteen_bytes)load_eight(map.tables->positions[link.groups]);
+        store_eight(groups + count, (eight_words)(positions + (uint8_t)(link.fec * TPCD_GROUPS)));
         memcpy(masks + count, header + link.masks_offset, 16);
         count += link.size - link.masks_offset;
         header += link.size;

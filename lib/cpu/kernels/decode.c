@@ -1,159 +1,151 @@
-/* Checked blocks to lines. The blocks that an endpoint has in a band are spread into one list of samples,
- * which one loop then writes to their cells. */
+/* Checked blocks to lines. A band's blocks are spread, line by line, into one list of samples, which one loop
+ * then writes to their cells. */
 #include "cpu/kernels/spread.h"
-#include "cpu/kernels/stretches.h"
 
 enum {
     WRITTEN_AT_ONCE = 8,
-    ENOUGH_SAMPLES = 1024, /* to be written without waiting for the band's end */
-    LIST_ROOM = ENOUGH_SAMPLES + TPCD_MAX_BLOCK_SAMPLES + 2 * TPCD_MAX_LANES,
-    /* From so many in a line of one endpoint, finding the empty stretches costs more than it saves. */
-    DENSE_LINE_SAMPLES = 32,
+    /* Wider vectors search a whole line sooner. */
+    MOST_LISTED = LANES > 16 ? TPCD_MAX_LISTED_SAMPLES / 3 : TPCD_MAX_LISTED_SAMPLES,
+    MOST_CLEARED_SINGLY = 48 * TPCD_BAND_LINES, /* for more, clearing whole lines is quicker */
 };
 
 /* NOLINTBEGIN(clang-analyzer-core.*): the page check has counted what fills these */
+
+/* Samples that have yet to be written. Their places follow the band's listed ones. */
 typedef struct {
-    alignas(64) tpcd_place places[LIST_ROOM];
-    alignas(64) int16_t values[LIST_ROOM];
+    alignas(64) int16_t values[TPCD_WRITTEN_TOGETHER + TPCD_MAX_BLOCK_SAMPLES + 2 * TPCD_MAX_LANES];
     uint32_t count;
-} sample_lists;
+    tpcd_place *places;
+} new_samples;
 
-typedef struct {
-    int32_t start, end;
-    sources seen[TPCD_RING_LINES];
-    bool may_repeat; /* a cell, in any of its lines */
-    bool is_dense;
-} open_band;
-
-static void apply_gains(const tpcd_workspace *workspace, sample_lists *lists)
+static void apply_gains(const tpcd_workspace *workspace, new_samples *samples)
 {
-    store_words(lists->places + lists->count, (words){0});
-    for (size_t i = 0, count = lists->count; i < count; i += WIDE_LANES) {
-        half_words values;
-        memcpy(&values, lists->values + i, sizeof values);
-        floats adc = to_floats(__builtin_convertvector(values, ints) >> 1) * (1.0f / TPCD_CHARGE_SCALE);
-        store_charges(lists->values + i, adc * gains_at(workspace, lists->places + i));
-    }
+    const size_t count = samples->count;
+    uint16_t cells[TPCD_LENGTH(samples->values)];
+    for (size_t i = 0; i < count; i += LANES)
+        store_words(cells + i, load_words(samples->places + i) & (TPCD_LINE_STRIDE - 1));
+    store_words(cells + count, (words){0});
+    store_words(samples->values + count, (words){0});
+    for (size_t i = 0; i < count; i += LANES)
+        store_words(samples->values + i, with_gains(workspace, load_words(samples->values + i), cells + i));
 }
 
 /* The list is filled up with writes of 0 to a line's margin. */
-static void write_samples(tpcd_workspace *workspace, sample_lists *lists)
+static void write_samples(tpcd_workspace *workspace, new_samples *samples)
 {
-    store_eight(lists->places + lists->count, (eight_words){0});
-    store_eight(lists->values + lists->count, (eight_words){0});
-    for (size_t i = 0, count = lists->count; i < count; i += WRITTEN_AT_ONCE) {
+    tpcd_place *places = samples->places;
+    store_eight(places + samples->count, (eight_words){0});
+    store_eight(samples->values + samples->count, (eight_words){0});
+    for (size_t i = 0, count = samples->count; i < count; i += WRITTEN_AT_ONCE) {
         UNROLLED
         for (size_t j = i; j < i + WRITTEN_AT_ONCE; j++)
-            *cell_at(workspace, lists->places[j]) = lists->values[j];
+            *cell_at(workspace, places[j]) = samples->values[j];
     }
 }
 
-/* Returns the number of samples that it overwrote in the tile. Those in the overlap count in another. */
-static uint32_t overwrite_samples(const tile_pass *pass, const open_band *band, const sample_lists *lists)
+/* Returns the number of samples that it overwrote, and takes their places out of the list. */
+static uint32_t overwrite_samples(tpcd_workspace *workspace, new_samples *samples)
 {
-    uint32_t duplicates = 0;
-    for (uint32_t i = 0; i < lists->count; i++) {
-        int16_t *cell = cell_at(pass->workspace, lists->places[i]);
-        if (*cell != 0) {
-            int32_t time = time_of(lists->places[i], band->start);
-            duplicates += time >= pass->tile->start && time < pass->tile->end;
-        }
-        *cell = lists->values[i];
+    uint32_t count = samples->count, kept = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        tpcd_place place = samples->places[kept] = samples->places[i];
+        kept += *cell_at(workspace, place) == 0;
+        *cell_at(workspace, place) = samples->values[i];
     }
-    return duplicates;
+    samples->count = kept;
+    return count - kept;
 }
 
-static void flag_stretches(tpcd_workspace *workspace, const sample_lists *lists)
-{
-    for (size_t i = 0, count = lists->count; i < count; i++)
-        workspace->has_sample[lists->places[i] / TPCD_STRETCH_CELLS] = 1;
-}
-
-static void write_list(const tile_pass *pass, open_band *band, const tpcd_block *last, sample_lists *lists)
+/* Of the blocks whose samples these are, only the last may repeat a cell. */
+static void write_list(const tile_pass *pass, new_samples *samples, const tpcd_block *last, bool may_repeat)
 {
     tpcd_workspace *workspace = pass->workspace;
-    if (pass->tile->gains && last->kind != TPCD_BLOCK_DIGITS)
-        apply_gains(workspace, lists);
-    band->is_dense |= lists->count >= DENSE_LINE_SAMPLES * TPCD_BAND_LINES;
-    if (!band->is_dense)
-        flag_stretches(workspace, lists);
-    if (band->may_repeat)
-        workspace->duplicates[last->endpoint] += overwrite_samples(pass, band, lists);
-    else
-        write_samples(workspace, lists);
-    lists->count = 0;
-}
-
-/* The blocks lie in pages that were checked long ago, and that the hardware's prefetcher does not follow. */
-TPCD_INLINE void prefetch_after(const tpcd_block *block, const tpcd_block *end)
-{
-    enum { BLOCKS_AHEAD = 8, USUAL_BLOCK_BYTES = 256, RUNS_AHEAD = 4, TO_SECOND_CACHE = 2 };
-    if (end - block <= BLOCKS_AHEAD)
-        return;
-    if (block->kind == TPCD_BLOCK_DIGITS)
-        for (size_t at = 0; at < block[RUNS_AHEAD].samples * sizeof(tpcd_digit); at += 64)
-            __builtin_prefetch(block[RUNS_AHEAD].bytes + at, 0, TO_SECOND_CACHE);
-    UNROLLED
-    for (size_t at = 0; at < USUAL_BLOCK_BYTES; at += 64)
-        __builtin_prefetch(block[BLOCKS_AHEAD].bytes + at);
-}
-
-static void decode_endpoint(tile_pass *pass, open_band *band, uint32_t endpoint)
-{
-    sample_lists lists;
-    lists.count = 0;
-    const tpcd_block *block = pass->next_block[endpoint], *end = pass->end_block[endpoint];
-    for (; block != end && (int32_t)block->time < band->end; block++) {
-        prefetch_after(block, end);
-        band->may_repeat |= spread_block(pass, block, lists.places + lists.count, lists.values + lists.count,
-                                         &band->seen[block->time % TPCD_RING_LINES]);
-        lists.count += block->samples;
-        if (lists.count >= ENOUGH_SAMPLES)
-            write_list(pass, band, block, &lists);
+    const tpcd_tile *tile = pass->tile;
+    if (tile->gains && last->kind != TPCD_BLOCK_DIGITS)
+        apply_gains(workspace, samples);
+    if (may_repeat) {
+        uint32_t duplicates = overwrite_samples(workspace, samples);
+        if ((int32_t)last->time >= tile->start &&
+            (int32_t)last->time < tile->end) /* or another tile counts them */
+            workspace->duplicates[last->endpoint] += duplicates;
+    } else {
+        write_samples(workspace, samples);
     }
-    if (lists.count > 0)
-        write_list(pass, band, block - 1, &lists);
-    pass->next_block[endpoint] = block;
+    tpcd_band *band = pass->band;
+    band->is_dense |= samples->places + samples->count - band->places > MOST_LISTED;
+    samples->places = band->is_dense ? band->places : samples->places + samples->count;
+    samples->count = 0;
+}
+
+TPCD_INLINE uint16_t *stale_cells(tpcd_workspace *workspace, int32_t time)
+{
+    return &workspace->stale_cells[(uint32_t)time % TPCD_RING_LINES];
+}
+
+/* A whole line is cleared only when it is needed again, which brings it into the cache for its samples. */
+TPCD_INLINE void clear_line(tpcd_workspace *workspace, int32_t time)
+{
+    uint16_t *stale = stale_cells(workspace, time);
+    if (*stale > 0)
+        clear_vectors(line_at(workspace, time), *stale * sizeof(int16_t));
+    *stale = 0;
+}
+
+static void decode_band(tile_pass *pass, tpcd_band *band)
+{
+    new_samples samples;
+    samples.places = band->places;
+    samples.count = 0;
+    const tpcd_block *last = NULL;
+    for (int32_t time = band->start; time < band->end; time++) {
+        clear_line(pass->workspace, time);
+        sources seen = {0};
+        bool may_repeat = false;
+        for (uint32_t endpoint = 0; endpoint < 2; endpoint++) {
+            const tpcd_block *block = pass->next_block[endpoint], *end = pass->end_block[endpoint];
+            for (; block != end && (int32_t)block->time == time; last = block++) {
+                prefetch_after(block, end);
+                may_repeat |= spread_block(pass, block, samples.places + samples.count,
+                                           samples.values + samples.count, &seen);
+                samples.count += block->samples;
+                if (may_repeat || samples.count >= TPCD_WRITTEN_TOGETHER)
+                    write_list(pass, &samples, block, may_repeat);
+            }
+            pass->next_block[endpoint] = block;
+        }
+        band->line_start[time + 1 - band->start] = (uint32_t)(samples.places - band->places) + samples.count;
+    }
+    if (samples.count > 0)
+        write_list(pass, &samples, last, false);
 }
 /* NOLINTEND(clang-analyzer-core.*) */
 
-static void clear_lines(const tile_pass *pass, int32_t start, int32_t end)
+/* Takes back the samples of a band that no step needs any more. */
+static void clear_band(tpcd_workspace *workspace, tpcd_band *band)
 {
-    tpcd_workspace *workspace = pass->workspace;
-    if (is_dense(pass, start)) {
-        for (int32_t time = start; time < end; time++)
-            clear_vectors(line_at(workspace, time), TPCD_LINE_CELLS * sizeof(int16_t));
-        return;
+    if (band->is_dense || listed_samples(band) > MOST_CLEARED_SINGLY) {
+        for (int32_t time = band->start; time < band->end; time++)
+            *stale_cells(workspace, time) = band->cells;
+    } else {
+#pragma GCC unroll 4
+        for (size_t i = 0, count = listed_samples(band); i < count; i++)
+            *cell_at(workspace, band->places[i]) = 0;
     }
-    stretch_list stretches;
-    list_touched(workspace, start, end, &stretches);
-    for (size_t i = 0, count = stretches.count; i < count; i++)
-        memset(cell_at(workspace, stretches.at[i]), 0, TPCD_STRETCH_CELLS * sizeof(int16_t));
-}
-
-/* Returns a bit for each of a line's flags, and clears them. */
-TPCD_INLINE uint64_t take_flags(int16_t *flags)
-{
-    const words zeros[STRETCH_VECTORS] = {0};
-    words halves[2][STRETCH_VECTORS];
-    memcpy(halves, flags, sizeof halves);
-    memset(flags, 0, sizeof halves);
-    return bits_where_above(halves[0], zeros) | (uint64_t)bits_where_above(halves[1], zeros) << 32;
+    band->start = band->end = 0;
+    band->is_dense = false;
 }
 
 void decode_lines(tile_pass *pass, int32_t start, int32_t end)
 {
     assert(end - start <= TPCD_BAND_LINES);
-    tpcd_workspace *workspace = pass->workspace;
-    clear_lines(pass, start, end);
-    open_band band = {.start = start, .end = end};
-    for (uint32_t endpoint = 0; endpoint < 2; endpoint++)
-        decode_endpoint(pass, &band, endpoint);
-
-    for (int32_t time = start; time < end; time++)
-        *touched_at(workspace, time) =
-            take_flags(workspace->has_sample + place_of_line(time) / TPCD_STRETCH_CELLS) |
-            (band.is_dense ? all_stretches(pass) : 0);
+    tpcd_band *band = pass->previous_band;
+    pass->previous_band = pass->band;
+    pass->band = band;
+    clear_band(pass->workspace, band);
+    band->start = start;
+    band->end = end;
+    band->cells = (uint16_t)pass->layout->end;
+    decode_band(pass, band);
 }
 
 tile_pass begin_pass(tpcd_workspace *workspace, const tpcd_tile *tile, int32_t start, int32_t end)
@@ -162,7 +154,11 @@ tile_pass begin_pass(tpcd_workspace *workspace, const tpcd_tile *tile, int32_t s
                       .tile = tile,
                       .geometry = tpcd_geometry_get(),
                       .layout = &tpcd_line_layouts()[tile->region],
-                      .tables = tpcd_mask_tables_get()};
+                      .tables = tpcd_mask_tables_get(),
+                      .band = &workspace->bands[0],
+                      .previous_band = &workspace->bands[1]};
+    clear_band(workspace, pass.band);
+    clear_band(workspace, pass.previous_band);
     for (uint32_t endpoint = 0; endpoint < 2; endpoint++) {
         const tpcd_block_list *list = &tile->lists[endpoint];
         workspace->duplicates[endpoint] = 0;

@@ -10,7 +10,7 @@ static tpcd_page_verdict check_page(const tpcd_page_check *check)
 const tpcd_cpu_kernels FOR_ISA(kernels) = {
     .name = ISA_NAME,
     .check_page = check_page,
-    .measure_activity = measure_tile,
+    .find_noisy_pads = watch_tile,
     .find_clusters = cluster_tile,
     .survey = survey_tile,
 };

@@ -17,7 +17,10 @@ typedef struct {
 TPCD_INLINE void split_line(const tpcd_window_line *line, words values[SPAN], words claims[SPAN])
 {
     words rows[8];
-    transpose_windows(line, rows);
+    UNROLLED
+    for (int i = 0; i < 8; i++)
+        rows[i] = load_words(line->words + i * LANES);
+    transpose_windows(rows);
     UNROLLED
     for (int pad = 0; pad < SPAN; pad++) {
         unsigned_words pair = (unsigned_words)rows[SPAN + pad / 2];
@@ -53,7 +56,8 @@ static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_
                 value &= is_part;
                 peaks = claims[pad] & is_part;
             }
-            cells->shares[time][pad] = divide_small(value >> 1, peaks);
+            bool is_peak = time == MIDDLE && pad == MIDDLE; /* no other peak is near it */
+            cells->shares[time][pad] = is_peak ? value >> 1 : divide_small(value >> 1, peaks);
             words is_split = (peaks > 1) & (value > 0);
             if (pad != MIDDLE)
                 split_in_pad -= is_split;
@@ -61,7 +65,7 @@ static void share_charges(const tpcd_waiting_peaks *waiting, const tpcd_cluster_
                 split_in_time -= is_split;
         }
     }
-    cells->charge = cells->shares[MIDDLE][MIDDLE]; /* no other peak is near a peak */
+    cells->charge = cells->shares[MIDDLE][MIDDLE];
     cells->flags = ((split_in_pad >= (int16_t)settings->min_split) & TPCD_SPLIT_IN_PAD) |
                    ((split_in_time >= (int16_t)settings->min_split) & TPCD_SPLIT_IN_TIME);
 }
@@ -172,13 +176,26 @@ TPCD_INLINE packed_clusters pack_half(const tile_pass *pass, const peak_cells *c
                           is_one_pad & is_at_most(charge, settings->qmax_cutoff_single_pad))};
 }
 
-/* A cluster that is cut is written too, and then overwritten. */
-TPCD_INLINE void append_cluster(tpcd_clusters *row, const packed_clusters *half, uint32_t lane)
+/* A cluster that is cut is written too, and then overwritten. Not inlined, since lanes are quicker to read
+ * from memory than from registers. */
+__attribute__((noinline)) static void append_clusters(const tile_pass *pass, const packed_clusters halves[2])
 {
-    uint32_t record[3] = {half->time_and_flags[lane], half->pad_and_widths[lane], half->charges[lane]};
-    size_t count = row->count;
-    memcpy(&row->at[count], record, sizeof record);
-    row->count = count + !half->cuts[lane];
+    tpcd_workspace *workspace = pass->workspace;
+    const tpcd_waiting_peaks *waiting = &workspace->waiting;
+    const size_t first_row = pass->geometry->regions[pass->tile->region].first_row, peaks = waiting->count;
+    UNROLLED
+    for (size_t peak = 0; peak < LANES; peak++) {
+        if (peak == peaks)
+            break;
+        const packed_clusters *half = &halves[peak % 2];
+        tpcd_clusters *row = &workspace->rows[waiting->pad[peak].row - first_row];
+        size_t lane = peak / 2, count = row->count;
+        uint8_t *record = (uint8_t *)&row->at[count];
+        tpcd_store32(record, half->time_and_flags[lane]);
+        tpcd_store32(record + 4, half->pad_and_widths[lane]);
+        tpcd_store32(record + 8, half->charges[lane]);
+        row->count = count + !half->cuts[lane];
+    }
 }
 
 void flush_peaks(const tile_pass *pass)
@@ -190,12 +207,8 @@ void flush_peaks(const tile_pass *pass)
     apply_edge_rule(waiting, pass->tile->settings->edge_rule, &cells);
     packed_clusters halves[2] = {pack_half(pass, &cells, 0), pack_half(pass, &cells, 1)};
 
-    uint32_t first_row = pass->geometry->regions[pass->tile->region].first_row, count = waiting->count;
-    UNROLLED
-    for (uint32_t peak = 0; peak < LANES; peak++)
-        if (peak < count)
-            append_cluster(&workspace->rows[waiting->pad[peak].row - first_row], &halves[peak % 2], peak / 2);
-    for (uint32_t peak = 0; pass->tile->peaks_by_cuts && peak < count; peak++)
+    append_clusters(pass, halves);
+    for (uint32_t peak = 0; pass->tile->peaks_by_cuts && peak < waiting->count; peak++)
         pass->tile->peaks_by_cuts[halves[peak % 2].cuts[peak / 2]]++;
     waiting->count = 0;
 }
@@ -239,17 +252,20 @@ void queue_peaks(const tile_pass *pass, int32_t start, int32_t end)
 {
     tpcd_workspace *workspace = pass->workspace;
     tpcd_waiting_peaks *waiting = &workspace->waiting;
-    uint32_t count = count_before(&workspace->peaks, end);
-    if (!make_room(workspace, waiting->count + count)) {
+    uint32_t next = workspace->queued_peaks, count = count_before(&workspace->peaks, next, end);
+    if (!make_room(workspace, waiting->count + count - next)) {
         workspace->out_of_memory = true;
         return;
     }
-    for (uint32_t next = 0; next < count;) {
+    while (next < count) {
         uint32_t more = TPCD_MIN(count - next, LANES - waiting->count);
         add_waiting(pass, workspace->peaks.at + next, more, start);
         next += more;
         if (waiting->count == LANES)
             flush_peaks(pass);
     }
-    drop_first(&workspace->peaks, count);
+    /* The next peak reads claims from two lines before it, and a peak's claims reach two lines on. */
+    uint32_t spent = count_before(&workspace->peaks, 0, end - 2 * MIDDLE);
+    forget_peaks(workspace, spent);
+    workspace->queued_peaks = count - spent;
 }

@@ -4,11 +4,11 @@
 #include "clustering/rules.h"
 
 /* How far a larger candidate can suppress a smaller one. */
-enum { PAD_REACH = 2, LINES = TPCD_SUPPRESSION_SPAN, TIME_REACH = LINES / 2 };
+enum { PAD_REACH = 2, PADS = 2 * PAD_REACH + 1, TIME_REACH = 3, LINES = 2 * TIME_REACH + 1 };
 
 /* The cells around a vector of candidates. */
 typedef struct {
-    words at[LINES][8];
+    words at[LINES][PADS];
 } surroundings;
 
 TPCD_INLINE words cell_by(const surroundings *cells, int dp, int dt)
@@ -56,12 +56,33 @@ typedef struct {
     words bridges; /* bit 3 (dt + 1) + dp + 1, as if no pad were noisy */
 } verdicts;
 
-static verdicts judge_candidates(const tpcd_window_line windows[LINES], const tpcd_cluster_settings *settings)
+TPCD_INLINE void load_surroundings(tpcd_workspace *workspace, const tpcd_place *candidates,
+                                   surroundings *cells)
 {
-    surroundings cells;
+    const int16_t *ring = cell_at(workspace, 0) - PAD_REACH;
+    tpcd_place places[LINES][LANES];
     UNROLLED
     for (int line = 0; line < LINES; line++)
-        transpose_windows(&windows[line], cells.at[line]);
+        store_words(places[line],
+                    (words)((unsigned_words)load_words(candidates) + place_of_line(line - TIME_REACH)));
+    for (int line = 0; line < LINES; line++) {
+        words windows[8];
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            windows[i] = load_eights(ring, places[line] + i, 8);
+        transpose_windows(windows);
+        UNROLLED
+        for (int pad = 0; pad < PADS; pad++)
+            cells->at[line][pad] = windows[pad];
+    }
+}
+
+/* Any place will do for a lane without a candidate. */
+TPCD_INLINE verdicts judge_candidates(const tile_pass *pass, const tpcd_place *candidates)
+{
+    const tpcd_cluster_settings *settings = pass->tile->settings;
+    surroundings cells;
+    load_surroundings(pass->workspace, candidates, &cells);
 
     words value = cell_by(&cells, 0, 0), dip = highest_dip(value, settings), largest = {0}, bridges = {0};
     int16_t below_bridge = (int16_t)tpcd_cell_value(TPCD_CHARGE_SCALE * settings->inner_threshold);
@@ -76,38 +97,42 @@ static verdicts judge_candidates(const tpcd_window_line windows[LINES], const tp
     return (verdicts){largest > value, bridges};
 }
 
+/* Stores the lanes whose bits are set, and up to a vector beyond them. */
+TPCD_INLINE void store_picked(uint16_t *to, words vector, uint32_t bits, const tpcd_mask_tables *tables)
+{
+#ifdef TPCD_KERNEL_AVX512
+    (void)tables;
+    store_words(to, pack_lanes(vector, bits));
+#else
+    uint16_t lanes[LANES];
+    store_words(lanes, vector);
+    UNROLLED
+    for (int lane = 0; lane < LANES; lane += 8, bits >>= 8) {
+        store_eight(to, pick_words(lanes + lane, bits & 0xFF, tables));
+        to += tpcd_count_bits(bits & 0xFF);
+    }
+#endif
+}
+
 /* Lists the peaks among up to a vector of candidates, and their bridges. Returns their number. */
 static size_t select_peaks(const tile_pass *pass, const tpcd_place *candidates, size_t count,
-                           tpcd_window_line windows[LINES], tpcd_place *peaks, uint16_t *bridges)
+                           tpcd_place *peaks, uint16_t *bridges)
 {
-    tpcd_workspace *workspace = pass->workspace;
-    for (size_t lane = 0; lane < count; lane++) {
-        tpcd_place place = candidates[lane];
-        UNROLLED
-        for (int line = 0; line < LINES; line++)
-            put_window(&windows[line], lane,
-                       load_eight(cell_at(workspace, lines_after(place, line - TIME_REACH)) - PAD_REACH));
-    }
-    verdicts found = judge_candidates(windows, pass->tile->settings);
-#ifdef TPCD_KERNEL_AVX512
-    uint32_t are_peaks = _bzhi_u32(~_mm512_movepi16_mask((__m512i)found.is_noise), (uint32_t)count);
-    store_words(peaks, pack_lanes(load_words(candidates), are_peaks));
-    store_words(bridges, pack_lanes(found.bridges, are_peaks));
+    verdicts found = judge_candidates(pass, candidates);
+    uint32_t are_peaks = ~lane_bits(found.is_noise) & (uint32_t)((UINT64_C(1) << count) - 1);
+    store_picked(peaks, load_words(candidates), are_peaks, pass->tables);
+    store_picked(bridges, found.bridges, are_peaks, pass->tables);
     return tpcd_count_bits(are_peaks);
-#else
-    size_t kept = 0;
-    for (size_t lane = 0; lane < count; lane++) {
-        peaks[kept] = candidates[lane];
-        bridges[kept] = (uint16_t)found.bridges[lane];
-        kept += !found.is_noise[lane];
-    }
-    return kept;
-#endif
+}
+
+TPCD_INLINE uint8_t *claims_around(tpcd_workspace *workspace, tpcd_place peak, int dt)
+{
+    return workspace->claims + lines_after(peak, dt) - 2;
 }
 
 TPCD_INLINE void add_claims(tpcd_workspace *workspace, tpcd_place peak, int dt, uint64_t more)
 {
-    uint8_t *claims = workspace->claims + lines_after(peak, dt) - 2;
+    uint8_t *claims = claims_around(workspace, peak, dt);
     tpcd_store64(claims, tpcd_load64(claims) + more);
 }
 
@@ -132,20 +157,36 @@ static void claim_cells(tpcd_workspace *workspace, const tpcd_place *peaks, size
     }
 }
 
+void forget_peaks(tpcd_workspace *workspace, uint32_t count)
+{
+    enum { MOST_CLEARED_SINGLY = 4 * TPCD_BAND_LINES };
+    const tpcd_place *peaks = workspace->peaks.at;
+    if (count > MOST_CLEARED_SINGLY) {
+        int32_t first = time_of(peaks[0], 0);
+        for (int32_t time = first - 2, last = time_of(peaks[count - 1], first) + 2; time <= last; time++)
+            clear_vectors(workspace->claims + place_of_line(time), TPCD_LINE_CELLS);
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            tpcd_place peak = peaks[i];
+            UNROLLED
+            for (int dt = -2; dt <= 2; dt++)
+                tpcd_store64(claims_around(workspace, peak, dt), 0);
+        }
+    }
+    drop_first(&workspace->peaks, count);
+}
+
 void find_peaks(const tile_pass *pass, int32_t start, int32_t end)
 {
+    (void)start;
     tpcd_workspace *workspace = pass->workspace;
     tpcd_place *peaks = workspace->peaks.at + workspace->peaks.count;
-    uint32_t count = count_before(&workspace->candidates, end);
+    uint32_t count = count_before(&workspace->candidates, 0, end);
     size_t found = 0;
     for (uint32_t next = 0; next < count; next += LANES)
         found += select_peaks(pass, workspace->candidates.at + next, TPCD_MIN(count - next, LANES),
-                              workspace->candidate_windows, peaks + found, workspace->bridges + found);
+                              peaks + found, workspace->bridges + found);
     drop_first(&workspace->candidates, count);
     workspace->peaks.count += (uint32_t)found;
-
-    /* A peak claims cells up to two lines on, so those are the lines that now come into reach. */
-    for (int32_t time = start; time < end; time++)
-        clear_vectors(workspace->claims + place_of_line(time + 2), TPCD_LINE_CELLS);
     claim_cells(workspace, peaks, found);
 }

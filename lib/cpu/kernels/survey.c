@@ -1,5 +1,5 @@
 /* A tile's part of the survey: a pass of its own, so that the cluster finder pays nothing for it. */
-#include "cpu/kernels/stretches.h"
+#include "cpu/kernels/steps.h"
 
 #include "clustering/rules.h"
 
@@ -51,15 +51,25 @@ TPCD_INLINE void count_cells(const int16_t *const lines[], int32_t count, size_t
 /* Other tiles of the sector add at the same time. */
 #define ADD_SHARED(sum, more) __atomic_fetch_add(sum, more, __ATOMIC_RELAXED)
 
+/* A bit for each stretch of cells that may have a sample in some line of the band. */
+static uint64_t touched_stretches(const tpcd_band *band)
+{
+    static_assert(TPCD_LINE_CELLS <= 64 * TPCD_STRETCH_CELLS, "a line's stretches fit one word");
+    if (band->is_dense || listed_samples(band) > TPCD_LINE_CELLS / 2)
+        return UINT64_MAX;
+    uint64_t touched = 0;
+    for (size_t i = 0, count = listed_samples(band); i < count; i++)
+        touched |= UINT64_C(1) << cell_of(band->places[i]) / TPCD_STRETCH_CELLS;
+    return touched;
+}
+
 static void count_stride(const tile_pass *pass, int32_t start, int32_t count, cell_counts counts[],
                          tpcd_survey *survey)
 {
     const int16_t *lines[STRIDE + 2];
-    uint64_t touched = 0;
-    for (int32_t i = 0; i < STRIDE + 2; i++) {
+    for (int32_t i = 0; i < STRIDE + 2; i++)
         lines[i] = line_at(pass->workspace, start + i - 1);
-        touched |= *touched_at(pass->workspace, start + i - 1);
-    }
+    uint64_t touched = touched_stretches(pass->band) | touched_stretches(pass->previous_band);
     int16_t cutoff = (int16_t)tpcd_cell_value(tpcd_candidate_floor(pass->tile->settings));
     words line_samples[STRIDE] = {0};
     for (size_t cell = 0; cell < pass->layout->end; cell += LANES)

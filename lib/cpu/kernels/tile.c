@@ -7,23 +7,27 @@
 /* How far each step lies behind the decoder. It also starts that far after the first line. */
 enum { CANDIDATE_LAG = 1, PEAK_LAG = 4, CLUSTER_LAG = TPCD_TIME_REACH };
 
-static bool is_usable(const tile_pass *pass, uint32_t cell)
-{
-    uint32_t number = pass->layout->cell_pad_number[cell];
-    return number != TPCD_NO_PAD && pass->tile->noisy_from[number] > pass->tile->window;
-}
-
 /* A noisy pad can hold neither a candidate nor a bridge. */
 static void exclude_noisy_pads(const tile_pass *pass)
 {
     enum { IN_THREE_LINES = 1 | 1 << 3 | 1 << 6 };
-    tpcd_workspace *workspace = pass->workspace;
-    uint32_t floor = tpcd_cell_value(tpcd_candidate_floor(pass->tile->settings));
-    uint32_t usable = 0; /* a bit each for the pad before, this one and the next */
-    for (uint32_t cell = 0; cell + 1 < TPCD_LINE_CELLS; cell++) {
-        usable = usable >> 1 | (uint32_t)is_usable(pass, cell + 1) << 2;
-        workspace->candidate_floor[cell] = (int16_t)(usable & 2 ? floor : INT16_MAX);
-        workspace->possible_bridges[cell] = (uint16_t)(usable * IN_THREE_LINES);
+    const tpcd_geometry *geometry = pass->geometry;
+    const tpcd_region *region = &geometry->regions[pass->tile->region];
+    uint16_t with_margins[1 + TPCD_LINE_CELLS + 1] = {0},
+                                                *noisy_from = with_margins + 1; /* 0 without a pad */
+    for (uint32_t row = region->first_row; row < region->first_row + region->rows; row++)
+        memcpy(noisy_from + pass->layout->row_cell[row],
+               pass->tile->noisy_from + geometry->row_first_pad[row],
+               geometry->row_pads[row] * sizeof *noisy_from);
+
+    int16_t floor = (int16_t)tpcd_cell_value(tpcd_candidate_floor(pass->tile->settings));
+    for (ptrdiff_t cell = 0; cell < TPCD_LINE_CELLS; cell += LANES) {
+        words usable = {0}; /* a bit each for the pad before, this one and the next */
+        for (int i = 0; i < 3; i++)
+            usable |= ((unsigned_words)load_words(noisy_from + cell + i - 1) > (uint16_t)pass->tile->window) &
+                      (int16_t)(1 << i);
+        store_words(pass->workspace->candidate_floor + cell, (((usable & 2) == 0) & INT16_MAX) | floor);
+        store_words(pass->workspace->possible_bridges + cell, usable * IN_THREE_LINES);
     }
 }
 
@@ -36,19 +40,13 @@ TPCD_INLINE void follow(const tile_pass *pass, void (*step)(const tile_pass *, i
         step(pass, TPCD_MAX(start - lag, first), end - lag);
 }
 
-/* Forgets the places before a line: those that lie in the overlap, and only helped their neighbours. */
-static void drop_before(tpcd_place_list *places, int32_t time)
-{
-    drop_first(places, count_before(places, time));
-}
-
 void cluster_tile(tpcd_workspace *workspace, const tpcd_tile *tile)
 {
     int32_t first = tile->start - TPCD_TIME_REACH, last = tile->end + TPCD_TIME_REACH;
     tile_pass pass = begin_pass(workspace, tile, first, last);
     for (uint32_t row = 0; row < TPCD_MAX_REGION_ROWS; row++)
         workspace->rows[row].count = 0;
-    workspace->candidates.count = workspace->peaks.count = workspace->waiting.count = 0;
+    workspace->candidates.count = workspace->queued_peaks = workspace->waiting.count = 0;
     workspace->out_of_memory = false;
     if (!has_blocks_left(&pass))
         return;
@@ -58,13 +56,14 @@ void cluster_tile(tpcd_workspace *workspace, const tpcd_tile *tile)
         int32_t end = TPCD_MIN(start + TPCD_BAND_LINES, last);
         decode_lines(&pass, start, end);
         follow(&pass, find_candidates, CANDIDATE_LAG, start, end);
-        if (start == first)
-            drop_before(&workspace->candidates, first + PEAK_LAG);
+        if (start == first) /* the first places lie in the overlap, and only help their neighbours */
+            drop_first(&workspace->candidates, count_before(&workspace->candidates, 0, first + PEAK_LAG));
         follow(&pass, find_peaks, PEAK_LAG, start, end);
         if (start == first)
-            drop_before(&workspace->peaks, first + CLUSTER_LAG);
+            workspace->queued_peaks = count_before(&workspace->peaks, 0, first + CLUSTER_LAG);
         follow(&pass, queue_peaks, CLUSTER_LAG, start, end);
     }
+    forget_peaks(workspace, workspace->peaks.count);
     if (!workspace->out_of_memory)
         flush_peaks(&pass);
 }

@@ -43,16 +43,35 @@ TPCD_INLINE void unpack_link_samples(const uint8_t *packed, uint32_t size, int16
 
 /* unpack_eight gives the first eight samples in 16 bytes. */
 #ifdef TPCD_KERNEL_AVX2
+/* Each lane takes the two bytes that hold its sample. */
+TPCD_INLINE __m128i pair_bytes(uint32_t bits)
+{
+    return bits == 12 ? _mm_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11)
+                      : _mm_setr_epi8(0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 8, 9);
+}
+
+/* A multiplication then moves the sample to the lane's top. */
+TPCD_INLINE __m128i top_factors(uint32_t bits)
+{
+    return bits == 12 ? _mm_setr_epi16(16, 1, 16, 1, 16, 1, 16, 1)
+                      : _mm_setr_epi16(64, 16, 4, 1, 64, 16, 4, 1);
+}
+
 TPCD_INLINE eight_words unpack_eight(eight_words packed, uint32_t bits)
 {
-    /* Each lane takes the two bytes that hold its sample, and a multiplication moves that to the lane's top.
-     */
-    __m128i pairs = bits == 12 ? _mm_setr_epi8(0, 1, 1, 2, 3, 4, 4, 5, 6, 7, 7, 8, 9, 10, 10, 11)
-                               : _mm_setr_epi8(0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 6, 7, 7, 8, 8, 9);
-    __m128i factors =
-        bits == 12 ? _mm_setr_epi16(16, 1, 16, 1, 16, 1, 16, 1) : _mm_setr_epi16(64, 16, 4, 1, 64, 16, 4, 1);
-    __m128i at_top = _mm_mullo_epi16(_mm_shuffle_epi8((__m128i)packed, pairs), factors);
+    __m128i at_top = _mm_mullo_epi16(_mm_shuffle_epi8((__m128i)packed, pair_bytes(bits)), top_factors(bits));
     return (eight_words)_mm_srli_epi16(at_top, (int)(16 - bits));
+}
+
+/* The same for both halves of a vector, as the values of cells. */
+TPCD_INLINE words unpack_sixteen(const uint8_t *first, const uint8_t *second, tpcd_block_kind kind)
+{
+    uint32_t bits = tpcd_block_sample_bits(kind);
+    __m256i packed = _mm256_set_m128i((__m128i)load_eight(second), (__m128i)load_eight(first));
+    __m256i pairs = _mm256_shuffle_epi8(packed, _mm256_broadcastsi128_si256(pair_bytes(bits)));
+    unsigned_words at_top =
+        (unsigned_words)pairs * (unsigned_words)_mm256_broadcastsi128_si256(top_factors(bits));
+    return cells_of_doubled((words)(at_top >> (16 - bits)) << doubling_shift(kind));
 }
 #else
 TPCD_INLINE eight_words unpack_eight(eight_words packed, uint32_t bits)
@@ -76,6 +95,13 @@ TPCD_INLINE void unpack_samples(const uint8_t *packed, uint32_t count, uint32_t 
                                 tpcd_block_kind kind, int16_t *values)
 {
     uint32_t bits = tpcd_block_sample_bits(kind), size = tpcd_packed_bytes(count, bits), next = 0;
+#ifdef TPCD_KERNEL_AVX2
+    if (spare_bytes >= sizeof(eight_words)) {
+        for (size_t at = 0; at < size; at += 2 * bits, values += LANES)
+            store_words(values, unpack_sixteen(packed + at, packed + TPCD_MIN(at + bits, size), kind));
+        return;
+    }
+#endif
     for (uint32_t at = 0; next < count && at + sizeof(eight_words) <= size + spare_bytes;
          at += bits, next += 8)
         store_unpacked(values + next, load_eight(packed + at), kind);

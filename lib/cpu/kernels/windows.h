@@ -10,12 +10,10 @@ TPCD_INLINE void put_window(tpcd_window_line *line, size_t lane, eight_words cel
     store_eight(line->words + lane % 8 * LANES + lane / 8 * 8, cells);
 }
 
-TPCD_INLINE void transpose_windows(const tpcd_window_line *line, words columns[8])
+/* Turns the windows of a vector of cells, which lie as put_window puts them, into columns. */
+TPCD_INLINE void transpose_windows(words columns[8])
 {
     words mixed[8];
-    UNROLLED
-    for (int i = 0; i < 8; i++)
-        columns[i] = load_words(line->words + i * LANES);
     UNROLLED
     for (int round = 0; round < 3; round++) {
         UNROLLED

@@ -31,7 +31,7 @@ endif()
 add_engine_suites(emulated emulated_engines.c tpcd_cuda_emulated)
 tpcd_label(long lib.engine.emulated.agreement lib.engine.emulated.field_clustering lib.engine.emulated.products
                 lib.engine.emulated.seeding)
-tpcd_label(repeat lib.engine.emulated.field_clustering)
+tpcd_label(repeat lib.engine.emulated.field_clustering lib.engine.emulated.shortcuts)
 # The other suites have 3 streams and the largest groups.
 set_property(TEST lib.engine.emulated.field_decoding lib.engine.emulated.seeding APPEND PROPERTY
              ENVIRONMENT TPCD_STREAMS=1 TPCD_GROUP_BYTES=1)
