@@ -2,7 +2,7 @@
 #include "cpu/decompression/kernels.h"
 #include "simd/unsigned_lanes.h"
 
-enum { BLOCK = 32, READS_AHEAD = 256, CACHE_LINE = 64 };
+enum { BLOCK = 16, READS_AHEAD = 256, CACHE_LINE = 64 };
 
 /* Each record as its first two words and its last. */
 typedef struct {

@@ -7,7 +7,7 @@
 
 enum {
     RECORD_WORDS = sizeof(tpcd_cluster) / sizeof(uint32_t),
-    DEALT_AT_ONCE = 32,
+    DEALT_AT_ONCE = 16,
     MOST_SLAB_BUCKETS = 4 * WIDE_LANES,
     MOST_TIES = 32, /* among 64 clusters, for insertion */
     CACHE_LINE = 64,

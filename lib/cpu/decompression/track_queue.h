@@ -19,6 +19,7 @@ typedef struct {
     const tpcd_flat *flat;
     tpcd_position *positions;
     tpcd_track_range unread;
+    uint32_t prefetched; /* steps of the unread tracks */
     uint32_t count;
     queued_track window[WINDOW_TRACKS]; /* the next one is last */
 } track_queue;
@@ -70,7 +71,25 @@ static void read_window(track_queue *queue)
         read_track(&flat, queue->positions, &unread);
     }
     queue->unread = unread;
+    queue->prefetched = 0;
     queue->count = count;
+}
+
+/* Brings a vector more of the next window's steps into the cache. */
+TPCD_INLINE void prefetch_steps(track_queue *queue)
+{
+    const tpcd_flat *flat = queue->flat;
+    size_t cluster = (size_t)queue->unread.first_cluster + queue->prefetched,
+           step = cluster - queue->unread.first;
+    if (step >= queue->unread.end_cluster - queue->unread.end)
+        return;
+    queue->prefetched += WIDE_LANES;
+    __builtin_prefetch(flat->step_time + step, 0, 2);
+    __builtin_prefetch(flat->step_pad + step, 0, 2);
+    __builtin_prefetch(flat->step_row + step, 0, 2);
+    __builtin_prefetch(flat->step_sector + step, 0, 2);
+    for (size_t i = 0; i < WIDE_LANES; i += 8)
+        __builtin_prefetch(queue->positions + cluster + i, 0, 2);
 }
 
 TPCD_INLINE bool has_tracks(const track_queue *queue)

@@ -14,6 +14,7 @@
 enum {
     BUNDLES = WIDE_LANES < 16 ? 6 : 4, /* as many as the first cache holds with ease */
     MOST_IDLE_STEPS = 32,              /* that a free lane waits, so that all lanes can start together */
+    STEPS_AHEAD = 8,                   /* a cache line */
     LATE_STEP = 3,                     /* from which on the covariance is always mapped alike */
 };
 
@@ -72,7 +73,9 @@ TPCD_INLINE void write_positions(const track_run *run, const bundle *lanes, uint
         if (!(chosen >> lane & 1))
             continue;
         uint64_t position = PAIR_OF(lanes->positions, lane);
-        tpcd_store64((uint8_t *)&run->positions[lanes->cluster[lane]], position);
+        tpcd_position *place = &run->positions[lanes->cluster[lane]];
+        tpcd_store64((uint8_t *)place, position);
+        __builtin_prefetch(place + STEPS_AHEAD);
         run->counts[position >> 8 * offsetof(tpcd_position, row)]++;
     }
 }
@@ -162,8 +165,10 @@ TPCD_INLINE void aim(const track_run *run, bundle *lanes)
     lanes->is_lost = tpcd_circle_aim(&filter->circle, lanes->row.x, run->field, &lanes->arc);
 }
 
-TPCD_INLINE void land(bundle *lanes)
+/* The divider holds this stage up, so the prefetching costs nothing here. */
+TPCD_INLINE void land(track_queue *queue, bundle *lanes)
 {
+    prefetch_steps(queue);
     lanes->is_lost |= tpcd_circle_land(&lanes->track.filter.circle, &lanes->arc);
 }
 
@@ -241,13 +246,13 @@ TPCD_INLINE void update(bundle *lanes)
     for (bundle *lanes = first; lanes < end; lanes++) \
     stage
 
-static __attribute__((noinline)) void take_step(const track_run *restrict run, bundle *restrict first,
-                                                const bundle *end)
+static __attribute__((noinline)) void take_step(const track_run *restrict run, track_queue *restrict queue,
+                                                bundle *restrict first, const bundle *end)
 {
     IN_EACH_BUNDLE(read_step(run, lanes));
     IN_EACH_BUNDLE(look_up_row(run, lanes));
     IN_EACH_BUNDLE(aim(run, lanes));
-    IN_EACH_BUNDLE(land(lanes));
+    IN_EACH_BUNDLE(land(queue, lanes));
     IN_EACH_BUNDLE(linearise(run, lanes));
     IN_EACH_BUNDLE(carry_estimate(run, lanes));
     IN_EACH_BUNDLE(carry_covariance(lanes));
@@ -293,5 +298,5 @@ void FOR_ISA(follow_tracks)(const tpcd_decompression *decompression, const tpcd_
     for (bundle *lanes = bundles; lanes < end; lanes++)
         lanes->cluster += tracks.first_cluster;
     while ((end = prepare_step(&run, &queue, bundles, end)) > bundles)
-        take_step(&run, bundles, end);
+        take_step(&run, &queue, bundles, end);
 }
