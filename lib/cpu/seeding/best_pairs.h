@@ -6,12 +6,6 @@
 enum { DOWNS_TOGETHER = 2 };
 
 typedef struct {
-    point_lanes own; /* stored */
-    group_side above, below;
-    bool is_listed;
-} group;
-
-typedef struct {
     ints is_found, is_tied; /* whether a pair is admissible, and whether another is as good as the best */
     ints up, down;          /* the places of a sole best pair */
 } best_pairs;
@@ -38,12 +32,13 @@ TPCD_INLINE floats scores_of(point_lanes up_lever, point_lanes down_lever)
 
 /* First finds the best down candidate, by the lowest score that each can reach, and then its partner. A score
  * is never negative, so its bits order as it does. */
-TPCD_INLINE best_pairs try_pairs(const group *self, const row_view *up, const row_view *down, float limit)
+TPCD_INLINE best_pairs try_pairs(point_lanes own, const group_side *above, const group_side *below,
+                                 const row_view *up, const row_view *down, float limit)
 {
-    const size_t up_count = self->above.slot_count, down_count = self->below.slot_count;
+    const size_t up_count = above->slot_count, down_count = below->slot_count;
     point_lanes ups[MOST_SLOTS], downs[MOST_SLOTS + DOWNS_TOGETHER];
-    find_levers(ups, &self->above, up, self->own, down->reach.dx);
-    find_levers(downs, &self->below, down, self->own, up->reach.dx);
+    find_levers(ups, above, up, own, down->reach.dx);
+    find_levers(downs, below, down, own, up->reach.dx);
     for (size_t i = 0; i + 1 < DOWNS_TOGETHER; i++)
         downs[down_count + i].y = downs[down_count + i].z = all_floats(NAN);
 
@@ -65,7 +60,7 @@ TPCD_INLINE best_pairs try_pairs(const group *self, const row_view *up, const ro
             const ints is_better = (ints)lowest[i] < best;
             chosen.y = (floats)blend(is_better, (ints)downs[b + i].y, (ints)chosen.y);
             chosen.z = (floats)blend(is_better, (ints)downs[b + i].z, (ints)chosen.z);
-            down_places = blend(is_better, vector_of(&self->below.slots[b + i]), down_places);
+            down_places = blend(is_better, vector_of(&below->slots[b + i]), down_places);
             second = lesser_ints(second, greater_ints((ints)lowest[i], best));
             best = lesser_ints((ints)lowest[i], best);
         }
@@ -74,7 +69,7 @@ TPCD_INLINE best_pairs try_pairs(const group *self, const row_view *up, const ro
     ints up_places = {0}, partners = {0};
     for (size_t a = 0; a < up_count; a++) {
         const ints is_best = (ints)scores_of(ups[a], chosen) == best;
-        up_places |= is_best & vector_of(&self->above.slots[a]);
+        up_places |= is_best & vector_of(&above->slots[a]);
         partners -= is_best;
     }
     return (best_pairs){best < none, (second == best) | (partners > 1), up_places, down_places};

@@ -109,10 +109,13 @@ typedef struct {
 
 TPCD_INLINE word_pairs load_pairs(const void *from)
 {
-    ints a = (ints)load_words(from), b = (ints)load_words((const uint8_t *)from + VECTOR_BYTES);
 #ifdef TPCD_KERNEL_AVX2
-    return (word_pairs){SHUFFLE(a, b, 0, 2, 4, 6, 8, 10, 12, 14), SHUFFLE(a, b, 1, 3, 5, 7, 9, 11, 13, 15)};
+    const double *at = from;
+    floats a = (floats)_mm256_loadu2_m128d(at + 4, at), b = (floats)_mm256_loadu2_m128d(at + 6, at + 2);
+    return (word_pairs){(ints)_mm256_shuffle_ps(a, b, _MM_SHUFFLE(2, 0, 2, 0)),
+                        (ints)_mm256_shuffle_ps(a, b, _MM_SHUFFLE(3, 1, 3, 1))};
 #else
+    ints a = (ints)load_words(from), b = (ints)load_words((const uint8_t *)from + VECTOR_BYTES);
     return (word_pairs){SHUFFLE(a, b, 0, 2, 4, 6), SHUFFLE(a, b, 1, 3, 5, 7)};
 #endif
 }

@@ -61,21 +61,30 @@ static void open_view(row_view *self, const tpcd_seed_slice *slice, int rows_up)
     self->coarse_per_cm = INT8_MAX / (row->scale.middle_pad * row->scale.pad_width);
     self->points = self->point_room + WIDE_LANES;
     self->points[NO_PLACE] = (tpcd_point){NAN, NAN};
-    self->origin = 0;
+    self->origin = self->count = 0;
     self->full_strip = INT32_MIN;
 }
 
-/* Empties the view, and moves it on to the first cluster that is not before a strip. */
-static void restart_view(row_view *self, int32_t strip)
+/* The first index that is not before a strip. It is not before the view either, and most often within it. */
+static uint32_t start_of_strip(const row_view *self, int32_t strip)
 {
-    const tpcd_seed_row *row = self->row;
-    for (uint32_t end = row->count; self->origin < end;) {
-        uint32_t middle = self->origin + (end - self->origin) / 2;
-        if (strip_at(row, middle) < strip)
-            self->origin = middle + 1;
+    const bool is_within = self->count > 0 && self->strips[self->count - 1] >= strip;
+    uint32_t first = self->origin, end = is_within ? first + self->count : self->row->count;
+    while (first < end) {
+        uint32_t middle = first + (end - first) / 2;
+        if ((is_within ? self->strips[middle - self->origin] : strip_at(self->row, middle)) < strip)
+            first = middle + 1;
         else
             end = middle;
     }
+    return first;
+}
+
+/* Empties the view, and moves it on to a strip. */
+static void restart_view(row_view *self, int32_t strip)
+{
+    const tpcd_seed_row *row = self->row;
+    self->origin = start_of_strip(self, strip);
     bool holds_rest = row->count - self->origin <= VIEW_CLUSTERS;
     self->full_strip = holds_rest ? INT32_MAX : strip_at(row, self->origin + VIEW_CLUSTERS - 1);
     self->count = 0;
@@ -150,13 +159,13 @@ static bool slide_view(row_view *self, strip_range strips, tpcd_search_size *mos
 TPCD_INLINE ints first_place_past(const row_view *self, floats limits, bool or_equal, uint32_t *latest)
 {
     ints places = all_ints((int32_t)*latest);
-    const float *z = self->z + *latest;
+    const float *z = self->z + *latest, last_limit = limits[WIDE_LANES - 1];
     do {
         UNROLLED
         for (size_t i = 0; i < COUNTED_TOGETHER; i++)
             places -= or_equal ? z[i] < limits : z[i] <= limits;
         z += COUNTED_TOGETHER;
-    } while (z[-1] <= limits[WIDE_LANES - 1]);
+    } while (or_equal ? z[-1] < last_limit : z[-1] <= last_limit);
     *latest = (uint32_t)places[WIDE_LANES - 1];
     return places;
 }

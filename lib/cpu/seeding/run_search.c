@@ -2,21 +2,20 @@
  * waits for what the one before has just stored. */
 #include "cpu/seeding/best_pairs.h"
 
-enum {
-    BATCH_CLUSTERS = 64,
-    BATCH_GROUPS = BATCH_CLUSTERS / WIDE_LANES,
-    /* In a slice. To settle a cluster takes as long as the search by cells takes for many. */
-    MOST_SETTLED = 32,
-};
+/* In a slice, whose rest is then deferred. Settling a cluster takes far longer than searching it by cells. */
+enum { MOST_SETTLED = 32 };
 
 typedef struct {
     row_view up, down;
     const tpcd_seed_slice *slice;
     tpcd_run_report report;
-    group groups[BATCH_GROUPS];
+
+    /* The batch. */
+    point_lanes own[BATCH_GROUPS]; /* stored */
+    group_side above[BATCH_GROUPS], below[BATCH_GROUPS];
 } search;
 
-/* Some clusters of the slice, or the part of them that it has. */
+/* How many of `count` clusters from `first` on belong to the slice. */
 TPCD_INLINE uint32_t within_slice(const search *self, uint32_t first, uint32_t count)
 {
     return TPCD_MIN(count, self->slice->places.end - first);
@@ -36,7 +35,7 @@ static tpcd_places run_of(const row_view *view, const group_side *side, uint32_t
                          view->origin + (uint32_t)side->end.lanes[lane]};
 }
 
-static void settle(search *self, const group *clusters, uint32_t first, uint32_t lanes)
+static void settle(search *self, size_t group, uint32_t first, uint32_t lanes)
 {
     for (lanes &= (1u << within_slice(self, first, WIDE_LANES)) - 1; lanes; lanes &= lanes - 1) {
         uint32_t lane = tpcd_lowest_bit(lanes);
@@ -46,8 +45,8 @@ static void settle(search *self, const group *clusters, uint32_t first, uint32_t
         }
         self->report.settled++;
         self->slice->row->links[first + lane] =
-            tpcd_seed_settle(self->slice, first + lane, run_of(&self->up, &clusters->above, lane),
-                             run_of(&self->down, &clusters->below, lane));
+            tpcd_seed_settle(self->slice, first + lane, run_of(&self->up, &self->above[group], lane),
+                             run_of(&self->down, &self->below[group], lane));
     }
 }
 
@@ -56,26 +55,26 @@ TPCD_INLINE ints is_stray_at(const row_view *view, ints places)
     return view->has_strays ? GATHER(ints, view->strays, places) != 0 : (ints){0};
 }
 
-/* The slots hold all candidates, and perhaps strays that are none. So a sole best pair without strays stands.
- */
-TPCD_INLINE void propose(search *self, const group *clusters, uint32_t first)
+/* The slots hold all candidates, and perhaps strays that are none. A best pair therefore stands if it has no
+ * equal and no stray. */
+TPCD_INLINE void propose(search *self, size_t group, uint32_t first)
 {
     row_view *up = &self->up, *down = &self->down;
-    if (!clusters->is_listed) {
+    if (self->above[group].slot_count > MOST_SLOTS || self->below[group].slot_count > MOST_SLOTS) {
         defer(self, first, WIDE_LANES);
         return;
     }
-    const best_pairs best = try_pairs(clusters, up, down, tpcd_score_limit(&up->reach, &down->reach));
+    const best_pairs best = try_pairs(self->own[group], &self->above[group], &self->below[group], up, down,
+                                      tpcd_score_limit(&up->reach, &down->reach));
     const ints is_sure = best.is_found & ~best.is_tied;
-    const ints above = best.up & is_sure;
-    const ints below = best.down & is_sure;
+    const ints above = best.up & is_sure, below = best.down & is_sure;
     const word_pairs links = {(above + (int32_t)up->origin) | ~is_sure,
                               (below + (int32_t)down->origin) | ~is_sure};
     store_some_pairs(self->slice->row->links + first, links, self->slice->places.end - first);
     uint32_t in_doubt =
         lanes_where(best.is_found & (best.is_tied | is_stray_at(up, above) | is_stray_at(down, below)));
     if (in_doubt)
-        settle(self, clusters, first, in_doubt);
+        settle(self, group, first, in_doubt);
 }
 
 static void locate_batch(search *restrict self, uint32_t first, size_t groups)
@@ -84,16 +83,15 @@ static void locate_batch(search *restrict self, uint32_t first, size_t groups)
     for (size_t i = 0; i < groups; i++) {
         point_lanes exact =
             positions_of(&row.scale, records_at(row.records, row.count, first + i * WIDE_LANES));
-        self->groups[i].own.y = stored_of(&row.grid.y, codes_of(&row.grid.y, exact.y));
-        self->groups[i].own.z = turn_of(&row.scale) * stored_of(&row.grid.z, codes_of(&row.grid.z, exact.z));
+        self->own[i].y = stored_of(&row.grid.y, codes_of(&row.grid.y, exact.y));
+        self->own[i].z = turn_of(&row.scale) * stored_of(&row.grid.z, codes_of(&row.grid.z, exact.z));
         __builtin_prefetch(row.links + first + i * WIDE_LANES, 1);
     }
 }
 
 static strip_range strips_of_batch(const search *self, size_t groups, const row_view *view)
 {
-    const tpcd_point first = {0, self->groups[0].own.z[0]},
-                     last = {0, self->groups[groups - 1].own.z[WIDE_LANES - 1]};
+    const tpcd_point first = {0, self->own[0].z[0]}, last = {0, self->own[groups - 1].z[WIDE_LANES - 1]};
     const float turn = turn_of(&view->row->scale);
     return (strip_range){strip_of(view->row, turn * tpcd_search_window_of(&view->reach, first).low.z),
                          strip_of(view->row, turn * tpcd_search_window_of(&view->reach, last).high.z)};
@@ -101,8 +99,8 @@ static strip_range strips_of_batch(const search *self, size_t groups, const row_
 
 static void search_batch(search *self, uint32_t first)
 {
-    const uint32_t count = within_slice(self, first, BATCH_CLUSTERS),
-                   groups = TPCD_DIVIDE_UP(count, WIDE_LANES);
+    const uint32_t count = within_slice(self, first, BATCH_CLUSTERS);
+    const uint32_t groups = TPCD_DIVIDE_UP(count, WIDE_LANES);
     row_view *up = &self->up, *down = &self->down;
     locate_batch(self, first, groups);
     tpcd_search_size most_above, most_below;
@@ -113,18 +111,10 @@ static void search_batch(search *self, uint32_t first)
     }
     self->report.most_pairs += (uint64_t)count * tpcd_cluster_pairs(most_above, most_below);
 
-    for (group *next = self->groups; next < self->groups + groups; next++) {
-        aim_side(&next->above, up, next->own);
-        aim_side(&next->below, down, next->own);
-    }
-    for (group *next = self->groups; next < self->groups + groups; next++) {
-        mask_stretch(&next->above, up, &next->above.first);
-        mask_stretch(&next->below, down, &next->below.first);
-    }
-    for (group *next = self->groups; next < self->groups + groups; next++)
-        next->is_listed = list_slots(&next->above, up) && list_slots(&next->below, down);
+    list_slots(self->above, up, self->own, groups);
+    list_slots(self->below, down, self->own, groups);
     for (uint32_t i = 0; i < groups; i++)
-        propose(self, &self->groups[i], first + i * WIDE_LANES);
+        propose(self, i, first + i * WIDE_LANES);
 }
 
 tpcd_run_report search_slice_by_runs(const tpcd_seed_slice *slice)

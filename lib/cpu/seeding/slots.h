@@ -7,8 +7,11 @@
 #include "cpu/seeding/row_view.h"
 
 enum {
-    WORD_PLACES = 31, /* of a word of a mask, which so stays positive */
-    STRETCH_PLACES = 2 * WORD_PLACES,
+    BATCH_CLUSTERS = 64,
+    BATCH_GROUPS = BATCH_CLUSTERS / WIDE_LANES,
+    WORD_PLACES = 31, /* in a word of a mask, which thus stays positive */
+    STRETCH_WORDS = 2,
+    STRETCH_PLACES = STRETCH_WORDS * WORD_PLACES,
     MOST_STRETCHES = 4,
     /* With no more slots, the limit on up candidates never binds. */
     MOST_SLOTS = TPCD_MAX_UP_CANDIDATES,
@@ -25,9 +28,9 @@ typedef struct {
     lane_array first, end; /* the runs */
     /* In each byte: a coarse y is outside the window if adding `shift` takes it above `bar`. */
     lane_array shift, bar;
-    lane_array outside[2]; /* the words of a stretch's mask */
+    lane_array outside[STRETCH_WORDS]; /* the words of a stretch's mask */
 
-    size_t slot_count;
+    size_t slot_count; /* above MOST_SLOTS if the group needs too many slots or stretches */
     lane_array slots[MOST_SLOTS + LISTED_TOGETHER]; /* NO_PLACE in a lane that has run out */
 } group_side;
 
@@ -61,35 +64,40 @@ TPCD_INLINE int32_t outside_bits(const int8_t *coarse_y, int32_t shift, int32_t 
     return (int32_t)bits;
 }
 
-/* Fills `outside` for the stretches that begin at `first`. */
-TPCD_INLINE void mask_stretch(group_side *self, const row_view *view, const lane_array *first)
+/* Fills one or both words of `outside`, for the stretches that begin at `first`. */
+TPCD_INLINE void mask_stretch(group_side *self, const row_view *view, const lane_array *first,
+                              size_t word_count)
 {
     UNROLLED
     for (size_t lane = 0; lane < WIDE_LANES; lane++) {
         const int8_t *coarse_y = view->coarse_y + first->lanes[lane];
         const int32_t shift = self->shift.lanes[lane], bar = self->bar.lanes[lane];
-        self->outside[0].lanes[lane] = outside_bits(coarse_y, shift, bar);
-        self->outside[1].lanes[lane] = outside_bits(coarse_y + WORD_PLACES, shift, bar);
+        UNROLLED
+        for (size_t word = 0; word < word_count; word++)
+            self->outside[word].lanes[lane] = outside_bits(coarse_y + word * WORD_PLACES, shift, bar);
     }
 }
 
 /* Adds the slots of a masked stretch. False if they become too many. */
-TPCD_INLINE bool list_stretch(group_side *self, ints first)
+TPCD_INLINE bool list_stretch(group_side *self, ints first, size_t word_count)
 {
     const ints length = vector_of(&self->end) - first;
-    ints low = ~vector_of(&self->outside[0]) & lowest_bits(length);
-    ints high = ~vector_of(&self->outside[1]) & lowest_bits(length - WORD_PLACES);
+    ints low = ~vector_of(&self->outside[0]) & lowest_bits(length), high = {0};
+    if (word_count > 1)
+        high = ~vector_of(&self->outside[1]) & lowest_bits(length - WORD_PLACES);
     /* The position of a single bit is its exponent as a float. */
     const ints low_first = first - FLOAT_BIAS, high_first = low_first + WORD_PLACES;
+    const size_t together = word_count > 1 ? LISTED_TOGETHER : LISTED_TOGETHER - 1;
     size_t count = self->slot_count;
     do {
         lane_array *slots = self->slots + count;
         UNROLLED
-        for (size_t i = 0; i < LISTED_TOGETHER; i++) {
+        for (size_t i = 0; i < together; i++) {
             const ints is_high = low == 0, low_rest = low & (low - 1), high_rest = high & (high + is_high);
-            const ints bit = (low ^ low_rest) | (high ^ high_rest), is_none = bit == 0;
-            const ints places = blend(is_high, high_first, low_first) + ((ints)to_floats(bit) >> 23);
-            store_lanes(&slots[i], places | is_none);
+            const ints bit = (low ^ low_rest) | (high ^ high_rest);
+            const ints is_none = word_count > 1 ? bit == 0 : is_high;
+            const ints start = word_count > 1 ? blend(is_high, high_first, low_first) : low_first;
+            store_lanes(&slots[i], (start + ((ints)to_floats(bit) >> 23)) | is_none);
             count += lanes_where(is_none) < ALL_WIDE_LANES;
             low = low_rest;
             high = high_rest;
@@ -99,21 +107,45 @@ TPCD_INLINE bool list_stretch(group_side *self, ints first)
     return count <= MOST_SLOTS;
 }
 
-/* The first stretch must be masked. False if the group needs too many stretches or slots. */
-TPCD_INLINE bool list_slots(group_side *self, const row_view *view)
+/* The first stretch must be masked. */
+TPCD_INLINE void list_stretches(group_side *self, const row_view *view)
 {
     const ints end = vector_of(&self->end);
     ints first = vector_of(&self->first);
-    self->slot_count = 0;
-    for (size_t stretches = 1; list_stretch(self, first); stretches++) {
+    for (size_t stretches = 1; list_stretch(self, first, STRETCH_WORDS); stretches++) {
         first = lesser_ints(first + STRETCH_PLACES, end);
         if (lanes_where(first < end) == 0)
-            return true;
+            return;
         if (stretches == MOST_STRETCHES)
             break;
         lane_array next;
         store_lanes(&next, first);
-        mask_stretch(self, view, &next);
+        mask_stretch(self, view, &next, STRETCH_WORDS);
     }
-    return false;
+    self->slot_count = MOST_SLOTS + 1;
+}
+
+/* Fills the sides of a batch's groups. Those whose runs all fit into one word take half the work, and come
+ * first so that nothing branches on it. */
+static void list_slots(group_side *restrict sides, row_view *restrict view, const point_lanes *own,
+                       size_t count)
+{
+    group_side *short_runs[BATCH_GROUPS], *long_runs[BATCH_GROUPS];
+    size_t short_count = 0, long_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        group_side *side = short_runs[short_count] = long_runs[long_count] = &sides[i];
+        aim_side(side, view, own[i]);
+        side->slot_count = 0;
+        bool is_long = lanes_where(vector_of(&side->end) - vector_of(&side->first) > WORD_PLACES) != 0;
+        long_count += is_long;
+        short_count += !is_long;
+    }
+    for (size_t i = 0; i < short_count; i++)
+        mask_stretch(short_runs[i], view, &short_runs[i]->first, 1);
+    for (size_t i = 0; i < long_count; i++)
+        mask_stretch(long_runs[i], view, &long_runs[i]->first, STRETCH_WORDS);
+    for (size_t i = 0; i < short_count; i++)
+        list_stretch(short_runs[i], vector_of(&short_runs[i]->first), 1);
+    for (size_t i = 0; i < long_count; i++)
+        list_stretches(long_runs[i], view);
 }
