@@ -51,7 +51,7 @@ static row_plan take_row(const tpcd_cluster *clusters, size_t count, tpcd_sort_r
     for (size_t next = 0; next < count; next += WIDE_LANES) {
         size_t i = TPCD_MIN(next, count - WIDE_LANES);
         unsigned_ints times = copy_records(clusters + i, room->row + i);
-        store_unsigned(room->times + i, times);
+        store_unsigned(room->undealt + i, times);
         least = least_of(least, times);
         greatest = greatest_of(greatest, times);
     }
@@ -70,9 +70,18 @@ static row_plan take_row(const tpcd_cluster *clusters, size_t count, tpcd_sort_r
                       .buckets = (last >> width_bits) - (first >> width_bits) + 1};
 }
 
-TPCD_INLINE uint32_t *end_of_bucket(row_plan plan, size_t cluster)
+/* Turns the times into keys, and notes the bucket of each. */
+static void make_keys(row_plan plan)
 {
-    return plan.room->ends + ((size_t)(plan.room->times[cluster] >> plan.width_bits) - plan.first_bucket);
+    tpcd_sort_room *room = plan.room;
+    unsigned_ints indexes = (unsigned_ints)wide_lane_numbers();
+    for (size_t i = 0; i < plan.count; i += WIDE_LANES, indexes += WIDE_LANES) {
+        unsigned_ints times = load_unsigned(room->undealt + i);
+        half_words buckets =
+            __builtin_convertvector((times >> plan.width_bits) - plan.first_bucket, half_words);
+        memcpy(room->buckets + i, &buckets, sizeof buckets);
+        store_unsigned(room->undealt + i, times << plan.index_bits | indexes);
+    }
 }
 
 /* Sets `ends` for buckets that are still empty. */
@@ -82,7 +91,7 @@ static void place_buckets(row_plan plan)
     memset(ends, 0, plan.buckets * sizeof *ends);
 #pragma GCC unroll 8
     for (size_t i = 0; i < plan.count; i++)
-        ++*end_of_bucket(plan, i);
+        ends[plan.room->buckets[i]]++;
 #pragma GCC unroll 4
     for (size_t bucket = 0; bucket < plan.buckets; bucket++) {
         uint32_t count = ends[bucket];
@@ -95,25 +104,23 @@ static void place_buckets(row_plan plan)
 
 /* Several places are found before their keys are written, since a load of `ends` waits for the address of
  * every earlier store. */
-static void deal_keys(row_plan plan)
+static __attribute__((noinline)) void deal_keys(row_plan plan)
 {
-    const uint32_t *times = plan.room->times;
-    unsigned_ints indexes = (unsigned_ints)wide_lane_numbers();
+    const uint32_t *undealt = plan.room->undealt;
+    const uint16_t *buckets = plan.room->buckets;
+    uint32_t *ends = plan.room->ends, *keys = plan.room->keys;
     size_t first = 0;
     for (; first + DEALT_AT_ONCE <= plan.count; first += DEALT_AT_ONCE) {
-        uint32_t places[DEALT_AT_ONCE], keys[DEALT_AT_ONCE];
-        UNROLLED
-        for (size_t i = 0; i < DEALT_AT_ONCE; i += WIDE_LANES, indexes += WIDE_LANES)
-            store_unsigned(keys + i, load_unsigned(times + first + i) << plan.index_bits | indexes);
+        uint32_t places[DEALT_AT_ONCE];
         UNROLLED
         for (size_t i = 0; i < DEALT_AT_ONCE; i++)
-            places[i] = (*end_of_bucket(plan, first + i))++;
+            places[i] = ends[buckets[first + i]]++;
         UNROLLED
         for (size_t i = 0; i < DEALT_AT_ONCE; i++)
-            plan.room->keys[places[i]] = keys[i];
+            keys[places[i]] = undealt[first + i];
     }
     for (size_t i = first; i < plan.count; i++)
-        plan.room->keys[(*end_of_bucket(plan, i))++] = times[i] << plan.index_bits | (uint32_t)i;
+        keys[ends[buckets[i]]++] = undealt[i];
 }
 
 /* How many buckets from this one on make a slab. They must fit the network, and span no more time than a key
@@ -165,8 +172,10 @@ TPCD_INLINE void fetch_column(const tpcd_cluster *row, const slab_order *order, 
 {
     size_t first = NETWORK_VECTORS * column;
     UNROLLED
-    for (size_t i = 0; i < count; i++)
-        memcpy(to + first + i, (const uint32_t *)row + order->words[i][column], sizeof *to);
+    for (size_t i = 0; i < count; i++) { /* one move of 16 bytes will do where another record follows */
+        size_t size = count == NETWORK_VECTORS && i < count - 1 ? 16 : sizeof *to;
+        memcpy(to + first + i, (const uint32_t *)row + order->words[i][column], size);
+    }
     UNROLLED
     for (size_t at = 0; at < NETWORK_VECTORS * sizeof *to; at += CACHE_LINE)
         __builtin_prefetch((const uint8_t *)(later + first) + at, 0, 2);
@@ -221,6 +230,7 @@ void FOR_ISA(sort_row)(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_
         tpcd_sort_by_buckets(from, to, count, room);
         return;
     }
+    make_keys(plan);
     place_buckets(plan);
     deal_keys(plan);
     const tpcd_cluster *next_row = from + count; /* most likely */

@@ -22,7 +22,10 @@ typedef struct {
     uint32_t keys[TPCD_MOST_TO_SORT + TPCD_ROOM_MARGIN];
     uint32_t ends[TPCD_MOST_TO_SORT / TPCD_CLUSTERS_PER_BUCKET + TPCD_ROOM_MARGIN];
     union {
-        uint32_t times[TPCD_MOST_TO_SORT]; /* until the keys are made */
+        struct {                                 /* until the keys are dealt */
+            uint32_t undealt[TPCD_MOST_TO_SORT]; /* times, then keys */
+            uint16_t buckets[TPCD_MOST_TO_SORT];
+        };
         uint32_t places[TPCD_BUCKETS_PER_CLUSTER * TPCD_MOST_TO_SORT];
     };
 } tpcd_sort_room;

@@ -75,21 +75,27 @@ static void read_window(track_queue *queue)
     queue->count = count;
 }
 
-/* Brings a vector more of the next window's steps into the cache. */
-TPCD_INLINE void prefetch_steps(track_queue *queue)
+TPCD_INLINE void prefetch_bytes(const void *start, size_t size)
+{
+    UNROLLED
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch((const uint8_t *)start + at, 0, 2);
+}
+
+/* Brings so many more of the next window's steps into the cache. */
+TPCD_INLINE void prefetch_steps(track_queue *queue, uint32_t count)
 {
     const tpcd_flat *flat = queue->flat;
     size_t cluster = (size_t)queue->unread.first_cluster + queue->prefetched,
            step = cluster - queue->unread.first;
-    if (step >= queue->unread.end_cluster - queue->unread.end)
+    if (step + count > queue->unread.end_cluster - queue->unread.end)
         return;
-    queue->prefetched += WIDE_LANES;
-    __builtin_prefetch(flat->step_time + step, 0, 2);
-    __builtin_prefetch(flat->step_pad + step, 0, 2);
-    __builtin_prefetch(flat->step_row + step, 0, 2);
-    __builtin_prefetch(flat->step_sector + step, 0, 2);
-    for (size_t i = 0; i < WIDE_LANES; i += 8)
-        __builtin_prefetch(queue->positions + cluster + i, 0, 2);
+    queue->prefetched += count;
+    prefetch_bytes(flat->step_time + step, count * sizeof *flat->step_time);
+    prefetch_bytes(flat->step_pad + step, count * sizeof *flat->step_pad);
+    prefetch_bytes(flat->step_row + step, count);
+    prefetch_bytes(flat->step_sector + step, count);
+    prefetch_bytes(queue->positions + cluster, count * sizeof *queue->positions);
 }
 
 TPCD_INLINE bool has_tracks(const track_queue *queue)

@@ -14,8 +14,8 @@
 enum {
     BUNDLES = WIDE_LANES < 16 ? 6 : 4, /* as many as the first cache holds with ease */
     MOST_IDLE_STEPS = 32,              /* that a free lane waits, so that all lanes can start together */
-    STEPS_AHEAD = 8,                   /* a cache line */
-    LATE_STEP = 3,                     /* from which on the covariance is always mapped alike */
+    STEPS_IN_LINE = 8,                 /* of the cache */
+    LATE_STEP = 3,                     /* from which on all steps of a track are computed alike */
 };
 
 /* A vector of tracks. A lane without one goes through the motions, and writes nothing. */
@@ -23,7 +23,8 @@ typedef struct {
     tpcd_track track;
     unsigned_ints cluster; /* of the step at hand. In a free lane, any of the range */
     ints steps_left;       /* with the step at hand */
-    uint32_t busy;         /* a bit for each lane with a track */
+    uint32_t busy;         /* a bit for each lane with a track. All members above are vectors */
+    uint32_t age;          /* the steps that have begun since the latest refill */
     uint32_t idle_steps;
 
     /* What the stages of a step pass on. */
@@ -68,15 +69,15 @@ TPCD_INLINE void make_positions(const track_run *run, bundle *lanes, tpcd_pad_ti
 
 TPCD_INLINE void write_positions(const track_run *run, const bundle *lanes, uint32_t chosen)
 {
+    tpcd_position *positions = run->positions;
+    uint32_t *counts = run->counts;
     EACH_LANE(lane)
     {
         if (!(chosen >> lane & 1))
             continue;
         uint64_t position = PAIR_OF(lanes->positions, lane);
-        tpcd_position *place = &run->positions[lanes->cluster[lane]];
-        tpcd_store64((uint8_t *)place, position);
-        __builtin_prefetch(place + STEPS_AHEAD);
-        run->counts[position >> 8 * offsetof(tpcd_position, row)]++;
+        tpcd_store64((uint8_t *)&positions[lanes->cluster[lane]], position);
+        counts[position >> 8 * offsetof(tpcd_position, row)]++;
     }
 }
 
@@ -106,7 +107,7 @@ static void refill(const track_run *run, track_queue *queue, bundle *lanes)
     lanes->steps_left += steps;
     lanes->cluster -= (unsigned_ints)(steps > 0); /* a comparison gives -1 */
     lanes->busy = lanes_where(lanes->steps_left > 0);
-    lanes->idle_steps = 0;
+    lanes->age = lanes->idle_steps = 0;
 }
 
 /* Frees the lanes whose tracks the model has lost, and marks what is left of them after `kept` clusters. */
@@ -141,12 +142,15 @@ static __attribute__((noinline)) void carry_early_covariance(bundle *lanes)
 TPCD_INLINE void read_step(const track_run *run, bundle *lanes)
 {
     tpcd_track *track = &lanes->track;
-    load_pairs(run->positions, &lanes->cluster, &lanes->stored_time, &lanes->stored_pad);
-    ints entries = lanes->stored_pad & (lanes->steps_left > 0);
+    ints times, entries, is_busy = lanes->steps_left > 0;
+    load_pairs(run->positions, &lanes->cluster, &times, &entries);
+    lanes->stored_time = times & is_busy;
+    lanes->stored_pad = entries &= is_busy;
     tpcd_step step =
         tpcd_read_step(run->mode, track->sector, track->row, entries >> 24, entries >> 16 & 0xFF);
     tpcd_track_go_on(track, step.row);
-    if (lanes_where(~step.starts_leg & (step.sector == track->sector)) != ALL_WIDE_LANES)
+    lanes->age++;
+    if (lanes_where(step.starts_leg) | (lanes_where(step.sector == track->sector) ^ ALL_WIDE_LANES))
         turn(run, lanes, step.sector, step.starts_leg);
 }
 
@@ -165,10 +169,8 @@ TPCD_INLINE void aim(const track_run *run, bundle *lanes)
     lanes->is_lost = tpcd_circle_aim(&filter->circle, lanes->row.x, run->field, &lanes->arc);
 }
 
-/* The divider holds this stage up, so the prefetching costs nothing here. */
-TPCD_INLINE void land(track_queue *queue, bundle *lanes)
+TPCD_INLINE void land(bundle *lanes)
 {
-    prefetch_steps(queue);
     lanes->is_lost |= tpcd_circle_land(&lanes->track.filter.circle, &lanes->arc);
 }
 
@@ -192,7 +194,7 @@ TPCD_INLINE void carry_estimate(const track_run *run, bundle *lanes)
 TPCD_INLINE void carry_covariance(bundle *lanes)
 {
     tpcd_track *track = &lanes->track;
-    if (tpcd_all(track->steps > LATE_STEP - 1))
+    if (lanes->age >= LATE_STEP)
         tpcd_filter_carry_covariance(&track->filter, &lanes->map, &lanes->loss,
                                      TPCD_WHOLE((int32_t)LATE_STEP));
     else
@@ -215,8 +217,11 @@ TPCD_INLINE void measure(const track_run *run, bundle *lanes)
     make_positions(run, lanes, lanes->at);
 }
 
+/* The lanes take turns to prefetch their steps. */
 TPCD_INLINE void write_step(const track_run *run, const bundle *lanes)
 {
+    for (uint32_t lane = lanes->age % STEPS_IN_LINE; lane < WIDE_LANES; lane += STEPS_IN_LINE)
+        __builtin_prefetch(run->positions + lanes->cluster[lane] + 2 * STEPS_IN_LINE - 1);
     if (lanes->busy == ALL_WIDE_LANES) /* which spares a test for each lane */
         write_positions(run, lanes, ALL_WIDE_LANES);
     else
@@ -226,7 +231,11 @@ TPCD_INLINE void write_step(const track_run *run, const bundle *lanes)
 TPCD_INLINE void weigh(const track_run *run, bundle *lanes)
 {
     const tpcd_track *track = &lanes->track;
-    tpcd_truth is_lost = tpcd_filter_weigh(&track->filter, &lanes->measured, track->steps, &lanes->weights);
+    tpcd_truth is_lost =
+        lanes->age >= LATE_STEP
+            ? tpcd_filter_weigh(&track->filter, &lanes->measured, TPCD_WHOLE((int32_t)LATE_STEP),
+                                &lanes->weights)
+            : tpcd_filter_weigh(&track->filter, &lanes->measured, track->steps, &lanes->weights);
     uint32_t lost = lanes_where(is_lost) & lanes->busy;
     if (lost)
         give_up(run, lanes, lost, 1);
@@ -252,7 +261,8 @@ static __attribute__((noinline)) void take_step(const track_run *restrict run, t
     IN_EACH_BUNDLE(read_step(run, lanes));
     IN_EACH_BUNDLE(look_up_row(run, lanes));
     IN_EACH_BUNDLE(aim(run, lanes));
-    IN_EACH_BUNDLE(land(queue, lanes));
+    prefetch_steps(queue, BUNDLES * WIDE_LANES); /* while the divider is the limit */
+    IN_EACH_BUNDLE(land(lanes));
     IN_EACH_BUNDLE(linearise(run, lanes));
     IN_EACH_BUNDLE(carry_estimate(run, lanes));
     IN_EACH_BUNDLE(carry_covariance(lanes));
@@ -263,19 +273,35 @@ static __attribute__((noinline)) void take_step(const track_run *restrict run, t
     IN_EACH_BUNDLE(update(lanes));
 }
 
-/* Refills the bundles, and drops those that stay empty. Returns the new end. */
+/* Moves the tracks of one bundle into free lanes of another. */
+static __attribute__((cold)) void move_tracks(bundle *from, bundle *to)
+{
+    for (; from->busy; from->busy &= from->busy - 1) {
+        uint32_t old = tpcd_lowest_bit(from->busy), new = tpcd_lowest_bit(~to->busy);
+        for (size_t at = 0; at < offsetof(bundle, busy); at += VECTOR_BYTES)
+            memcpy((uint8_t *)to + at + sizeof(float) * new, (uint8_t *)from + at + sizeof(float) * old,
+                   sizeof(float));
+        to->busy |= 1u << new;
+        to->age = TPCD_MIN(to->age, from->age);
+    }
+}
+
+/* Refills the bundles. When no track waits it joins them instead, since a few long tracks would keep all of
+ * them going. Returns their new end. */
 static bundle *prepare_step(const track_run *run, track_queue *queue, bundle *first, bundle *end)
 {
-    for (bundle *lanes = first; lanes < end;) {
-        lanes->idle_steps += lanes->busy != ALL_WIDE_LANES;
-        if ((!lanes->busy || lanes->idle_steps > MOST_IDLE_STEPS) && has_tracks(queue))
+    for (bundle *lanes = first; lanes < end; lanes++) {
+        if (lanes->busy == ALL_WIDE_LANES)
+            continue;
+        lanes->idle_steps++;
+        while ((!lanes->busy || lanes->idle_steps > MOST_IDLE_STEPS) && has_tracks(queue))
             refill(run, queue, lanes);
-        else if (lanes->busy)
-            lanes++;
-        else if (lanes < --end)
-            *lanes = *end;
+        if (has_tracks(queue))
+            continue;
+        while (lanes < end - 1 && tpcd_count_bits(lanes->busy) + tpcd_count_bits(end[-1].busy) <= WIDE_LANES)
+            move_tracks(--end, lanes);
     }
-    return end;
+    return end - !end[-1].busy;
 }
 
 void FOR_ISA(follow_tracks)(const tpcd_decompression *decompression, const tpcd_track_tables *tables,
