@@ -193,9 +193,13 @@ static void write_unattached(const tpcd_parts *parts, const tpcd_part *part, tpc
     const tpcd_flat flat = parts->decompression->flat;
     time_rules rules = rules_of(parts);
     stretch at = first_stretch(&flat, part);
-    do
-        decode_stretch(&flat, rules, at, rows[at.row] + part->rows[at.row]);
-    while (next_stretch(&flat, part, &at));
+    do {
+        tpcd_cluster *records = rows[at.row] + part->rows[at.row];
+        if (rules.shift == 0 && rules.cut <= 0) /* which gets a loop without their tests */
+            decode_stretch(&flat, (time_rules){0}, at, records);
+        else
+            decode_stretch(&flat, rules, at, records);
+    } while (next_stretch(&flat, part, &at));
 }
 
 void tpcd_parts_write(const tpcd_parts *parts, uint32_t index, tpcd_cluster *const rows[TPCD_ALL_ROWS])

@@ -59,6 +59,7 @@ TPCD_INLINE ints where_set(uint32_t lanes)
 
 TPCD_INLINE void make_positions(const track_run *run, bundle *lanes, tpcd_pad_time at)
 {
+    /* A product of 16 bits is enough, and cheaper. */
     ints rows = (ints)((words)lanes->track.sector * (int16_t)TPCD_ROWS) + lanes->track.row;
     if (run->shifts_or_cuts) {
         at.time = tpcd_shift_time(at.time, run->time_shift, run->max_time_bin);
@@ -123,12 +124,13 @@ static __attribute__((cold)) void give_up(const track_run *run, bundle *lanes, u
     }
 }
 
-/* These two are rare, and would take registers from their stages. */
+/* The next two functions are rarely called, and would take registers from their stages. */
 
-static __attribute__((noinline)) void turn(const track_run *run, bundle *lanes, ints sector,
-                                           tpcd_truth starts_leg)
+/* The rest of read_step, for a new leg or sector. The row has been read. */
+static __attribute__((noinline)) void turn(const track_run *run, bundle *lanes, ints sector_entry)
 {
-    tpcd_step step = {sector, lanes->track.row, starts_leg};
+    tpcd_step step =
+        tpcd_read_step(run->mode, lanes->track.sector, lanes->track.row, sector_entry, (ints){0});
     give_up(run, lanes, lanes_where(tpcd_track_turn(&lanes->track, run->tables, step)) & lanes->busy, 0);
 }
 
@@ -146,12 +148,13 @@ TPCD_INLINE void read_step(const track_run *run, bundle *lanes)
     load_pairs(run->positions, &lanes->cluster, &times, &entries);
     lanes->stored_time = times & is_busy;
     lanes->stored_pad = entries &= is_busy;
-    tpcd_step step =
-        tpcd_read_step(run->mode, track->sector, track->row, entries >> 24, entries >> 16 & 0xFF);
+    ints sector_entry = entries >> 24,
+         same_sector = run->mode & TPCD_MODE_DIFFERENCES ? (ints){0} : track->sector;
+    tpcd_step step = tpcd_read_step(run->mode, track->sector, track->row, sector_entry, entries >> 16 & 0xFF);
     tpcd_track_go_on(track, step.row);
     lanes->age++;
-    if (lanes_where(step.starts_leg) | (lanes_where(step.sector == track->sector) ^ ALL_WIDE_LANES))
-        turn(run, lanes, step.sector, step.starts_leg);
+    if (lanes_where(sector_entry == same_sector) != ALL_WIDE_LANES)
+        turn(run, lanes, sector_entry);
 }
 
 TPCD_INLINE void look_up_row(const track_run *run, bundle *lanes)
