@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/seeding/seeding_steps.h"
-#include "simd/wide_lanes.h"
+#include "simd/unsigned_lanes.h"
 
 typedef int8_t signed_bytes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint8_t unsigned_bytes __attribute__((vector_size(VECTOR_BYTES)));
@@ -122,15 +122,10 @@ TPCD_INLINE word_pairs load_pairs(const void *from)
 
 TPCD_INLINE void store_pairs(void *to, word_pairs pairs)
 {
-#ifdef TPCD_KERNEL_AVX2
-    ints a = SHUFFLE(pairs.first, pairs.second, 0, 8, 1, 9, 2, 10, 3, 11);
-    ints b = SHUFFLE(pairs.first, pairs.second, 4, 12, 5, 13, 6, 14, 7, 15);
-#else
-    ints a = SHUFFLE(pairs.first, pairs.second, 0, 4, 1, 5),
-         b = SHUFFLE(pairs.first, pairs.second, 2, 6, 3, 7);
-#endif
-    store_words(to, (words)a);
-    store_words((uint8_t *)to + VECTOR_BYTES, (words)b);
+    unsigned_ints zipped[2];
+    zip_lanes((unsigned_ints)pairs.first, (unsigned_ints)pairs.second, zipped);
+    store_unsigned(to, zipped[0]);
+    store_unsigned((uint8_t *)to + VECTOR_BYTES, zipped[1]);
 }
 
 /* Stores no more than `room` pairs. */
