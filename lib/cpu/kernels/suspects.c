@@ -82,9 +82,9 @@ static void count_band(bit_census *census)
         if (census->digit_count == 0)
             continue;
         UNROLLED
-        for (int digit = 0; digit < BAND_DIGITS; digit++) {
+        for (int digit = 0, pairs = TPCD_BAND_LINES / 2; digit < BAND_DIGITS; digit++, pairs /= 2) {
             UNROLLED
-            for (int pair = 0; pair < TPCD_BAND_LINES / 2 >> digit; pair++)
+            for (int pair = 0; pair < pairs; pair++)
                 bits[pair] = add_bits(&census->digits[digit].vectors[at], bits[2 * pair], bits[2 * pair + 1]);
         }
         for (uint32_t digit = BAND_DIGITS; digit < census->digit_count; digit++)
