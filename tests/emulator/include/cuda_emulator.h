@@ -1,4 +1,4 @@
-/* Controls the CUDA emulator from a test. docs/testing.md lists the settings. */
+/* Controls the CUDA emulator from a test. tests/emulator/README.md lists the settings. */
 #pragma once
 
 #include "base/portable.h"
