@@ -110,14 +110,9 @@ const char *tpcd_input_holds(const tpcd_input *self)
     return self ? tpcd_products[tpcd_lowest_bit(api_input_kinds(self))].name : "";
 }
 
-/* A frame that lacks something may lack all of the file that changed, and so borrow nothing from it. */
 tpcd_status api_input_check_files(const tpcd_input *self)
 {
-    if (!self->reader)
-        return TPCD_OK;
-    const input_watches *watches = &self->reader->watches;
-    bool is_unchanged = self->is_partial || !tpcd_frame_holds(&self->frame)
-                            ? input_watches_check(watches, api_error())
-                            : input_watches_check_frame(watches, &self->frame, api_error());
+    bool is_unchanged = !self->reader || source_check_unchanged(self->reader->frames, &self->frame,
+                                                                self->is_partial, api_error());
     return is_unchanged ? TPCD_OK : TPCD_ERROR_FILE;
 }

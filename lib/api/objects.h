@@ -24,11 +24,14 @@ struct tpcd_context {
     text trouble;             /* the engine's warnings that no caller has had yet */
 };
 
+typedef struct snapshot snapshot;
+
 struct tpcd_reader {
     source *frames;
     input_watches watches;
     TPCD_ARRAY(char *) paths;
     text description;
+    snapshot *_Atomic spare;  /* or NULL */
     atomic_size_t references; /* the caller's and one for each input */
 };
 

@@ -1,5 +1,6 @@
 /* One input through the processor, as the runner of the commands takes a source's frames. */
 #include "objects.h"
+#include "snapshot.h"
 
 #include "files/source/summary_words.h"
 
@@ -15,7 +16,8 @@ typedef struct {
     frame_filter filter;
     tpcd_frame part; /* the selected sectors */
     tpcd_bytes part_clusters;
-    text name; /* that messages begin with; may be empty */
+    snapshot *copy; /* or NULL */
+    text name;      /* that messages begin with; may be empty */
 } processing;
 
 static tpcd_status status_of(tpcd_outcome outcome)
@@ -54,15 +56,31 @@ static bool select_sectors(processing *self, const tpcd_frame *whole)
                           (tpcd_span){self->part_clusters.at, self->part_clusters.count});
 }
 
+/* Sectors of pages are selected by their headers, so that only their bytes are copied. */
+static tpcd_status narrow_and_copy(processing *self, const tpcd_frame **frame)
+{
+    if (!selection_limits(&self->output->selection, BY_SECTOR))
+        return snapshot_take(&self->copy, self->input, frame);
+    bool is_of_pages = self->kind == TPCD_HOLDS_PAGES;
+    tpcd_status status = is_of_pages ? TPCD_OK : snapshot_take(&self->copy, self->input, frame);
+    if (status != TPCD_OK)
+        return status;
+    if (!select_sectors(self, *frame))
+        return API_NO_MEMORY();
+    *frame = &self->part;
+    return is_of_pages ? snapshot_take(&self->copy, self->input, frame) : TPCD_OK;
+}
+
 static tpcd_status run_processor(processing *self)
 {
     tpcd_output *output = self->output;
     tpcd_processor *processor = output->context->setup.processor;
     tpcd_frame whole = self->input->frame; /* it shares the input's lists, and is never cleared */
     tpcd_frame_keep_rawest(&whole, self->kind);
-    const tpcd_frame *frame = selection_limits(&output->selection, BY_SECTOR) ? &self->part : &whole;
-    if (frame != &whole && !select_sectors(self, &whole))
-        return API_NO_MEMORY();
+    const tpcd_frame *frame = &whole;
+    tpcd_status status = narrow_and_copy(self, &frame);
+    if (status != TPCD_OK)
+        return status;
 
     bool selects = selection_splits_frames(&output->selection);
     const tpcd_request request = selects ? tpcd_request_before_selection(self->request) : self->request;
@@ -98,16 +116,10 @@ static tpcd_status copy_file_starts(processing *self)
 static tpcd_frame_lack find_lack(const processing *self)
 {
     const tpcd_input *input = self->input;
-    tpcd_frame_lack lack = {.payloads_left_out = input->is_partial};
-    for (uint32_t endpoint = 0;
-         input->reader && self->kind == TPCD_HOLDS_PAGES && endpoint < TPCD_ALL_ENDPOINTS; endpoint++) {
-        lack.endpoints[endpoint] =
-            self->output->result->tally.endpoints[endpoint].pages == 0 &&
-            source_expects(input->reader->frames, endpoint) &&
-            selection_takes(&self->output->selection, BY_SECTOR, endpoint / TPCD_SECTOR_ENDPOINTS);
-        lack.endpoint_count += lack.endpoints[endpoint];
-    }
-    return lack;
+    const tpcd_output *output = self->output;
+    return input->reader ? source_find_lack(input->reader->frames, &output->selection, &output->result->tally,
+                                            input->is_partial)
+                         : (tpcd_frame_lack){.payloads_left_out = input->is_partial};
 }
 
 static void warn_under_name(void *name, bool is_warning, const char *message)
@@ -183,6 +195,7 @@ static tpcd_status process(const tpcd_context *context, const tpcd_input *input,
     output->identity = input->frame.identity;
     processing work = {.input = input, .query = query, .output = output};
     tpcd_status status = fill_output(&work);
+    snapshot_end(&work.copy, input);
     tpcd_frame_clear(&work.part);
     free(work.part_clusters.at);
     if (status == TPCD_OK)

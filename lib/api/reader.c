@@ -1,4 +1,5 @@
 #include "objects.h"
+#include "snapshot.h"
 
 #include <stdlib.h>
 
@@ -81,6 +82,7 @@ void tpcd_reader_free(tpcd_reader *self)
     if (!self || atomic_fetch_sub(&self->references, 1) > 1)
         return;
     source_close(&self->frames);
+    snapshot_free(self->spare);
     for (size_t i = 0; i < self->paths.count; i++)
         free(self->paths.at[i]);
     free(self->paths.at);

@@ -1,4 +1,5 @@
 #include "objects.h"
+#include "snapshot.h"
 
 #include "files/formats/tf_writer.h"
 #include "files/output/output_file.h"
@@ -61,6 +62,17 @@ static tpcd_status check_payload(const tpcd_writer *self, const tpcd_input *inpu
     return TPCD_OK;
 }
 
+static bool write_pages(const tpcd_sink *sink, const tpcd_input *input, tpcd_error *error)
+{
+    const tpcd_frame *frame = &input->frame;
+    snapshot *copy = NULL;
+    bool is_written = tpcd_tf_check_id(&frame->identity, error) &&
+                      snapshot_take(&copy, input, &frame) == TPCD_OK &&
+                      tpcd_tf_write_frame(sink, frame, input->is_partial, error);
+    snapshot_end(&copy, input);
+    return is_written;
+}
+
 static bool write_frame(tpcd_writer *self, const tpcd_input *input, const tpcd_output *output,
                         tpcd_error *error)
 {
@@ -74,9 +86,7 @@ static bool write_frame(tpcd_writer *self, const tpcd_input *input, const tpcd_o
     if (self->kind != TPCD_DATA_PAGES)
         return tpcd_tf_write_product(sink, &output->identity, output->result, self->kind,
                                      output->is_incomplete, error);
-    return api_input_check_files(input) == TPCD_OK && tpcd_tf_check_id(&input->frame.identity, error) &&
-           tpcd_tf_write_frame(sink, &input->frame, input->is_partial, error) &&
-           api_input_check_files(input) == TPCD_OK;
+    return write_pages(sink, input, error);
 }
 
 tpcd_status tpcd_writer_add(tpcd_writer *self, const tpcd_input *input, const tpcd_output *output)

@@ -1,5 +1,7 @@
 if(TARGET tpcd_python)
   tpcd_find_tests()
   tpcd_label(long python.recipes python.tutorial)
+  get_property(tests DIRECTORY PROPERTY TESTS)
+  tpcd_report_skips(${tests})
   add_dependencies(host_tests tpcd_python)
 endif()

@@ -116,6 +116,41 @@ class Mistakes(PackageTest):
         ):
             self.assertRaisesRegex(tpcd.FileError, "in.raw changed", use)
 
+    def test_a_file_is_watched_from_another_folder_and_under_another_name(self):
+        self.write("moved.raw", self.read("in.raw"))
+        moved = tpcd.open("moved.raw", orbits=ORBITS)
+        os.mkdir("other")
+        os.chdir("other")
+        os.rename("../moved.raw", "moved.raw")
+        self.assertGreater(len(moved[0].clusters()), 0)
+        os.truncate("moved.raw", 0)
+        self.assertRaisesRegex(tpcd.FileError, "moved.raw changed", moved.__getitem__, 1)
+        with open("../in.raw", "ab") as longer:
+            longer.write(b"more")
+        self.assertRaisesRegex(tpcd.FileError, "in.raw changed", self.first.clusters)
+
+    def test_a_file_may_be_cut_short_during_a_call(self):
+        printed = self.python("""
+            import os, threading, tpcd
+            simulated = tpcd.simulate(sectors=0, orbits=4, rate=500)[0]
+            for product, use in (
+                ("pages", tpcd.Frame.clusters),
+                ("pages", lambda frame: tpcd.write("copy.tf", frame, "pages", force=True)),
+                ("clusters", lambda frame: frame.links(sectors=0)),
+                ("ctf", tpcd.Frame.clusters),
+            ):
+                tpcd.write("run.tf", simulated, product, force=True)
+                frame = tpcd.open("run.tf")[0]
+                use(frame)
+                threading.Timer(0.005, os.truncate, ["run.tf", 0]).start()
+                try:
+                    while True:
+                        use(frame)
+                except tpcd.FileError as error:
+                    print(str(error).split()[0])
+        """)
+        self.assertEqual(printed.split(), ["run.tf"] * 4)
+
     def test_random_damage(self):
         chance, outcomes = random.Random(17), set()
         sound = {"in.ctf": self.first.compress(), "in.comp": self.first.compress(flat=True)}

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 import textwrap
+import unittest
 import warnings
 from pathlib import Path
 
@@ -19,9 +20,11 @@ ENVIRONMENT = os.environ | {
     "MPLBACKEND": "agg",
 }
 
-np = module("numpy")
 sys.path[:0] = FOLDERS
-tpcd = module("tpcd")
+try:
+    np, tpcd = module("numpy"), module("tpcd")
+except unittest.SkipTest:  # unittest takes it for an error during an import
+    np = tpcd = None
 
 
 def blocks_of(page):
@@ -29,6 +32,7 @@ def blocks_of(page):
     return re.findall(r"(?ms)^```(\w*)\n(.*?)^```", (ROOT / "docs" / page).read_text())
 
 
+@unittest.skipUnless(tpcd, "numpy is not installed, or the target tpcd_python is not built")
 class PackageTest(ProgramTest):
     """A warning that a test does not expect is an error."""
 

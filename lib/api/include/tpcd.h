@@ -138,8 +138,9 @@ TPCD_API const char *tpcd_fault_name(size_t number);
 typedef struct tpcd_reader tpcd_reader;
 
 /* Finds the frames in files or folders, as the commands do. Of the settings, which may be NULL, it uses
- * `frame.orbits`, `frame.first_orbit` and `input.crus`. The files are mapped: a change between two calls is
- * an error, but cutting a file short during a call raises SIGBUS. */
+ * `frame.orbits`, `frame.first_orbit` and `input.crus`. A change of a file gives TPCD_ERROR_FILE. Frames are
+ * processed in a copy, but headers are read from a mapping: SIGBUS is raised if a file is cut short just
+ * while it is opened, a frame is loaded, or sectors or stored start hits are selected. */
 TPCD_API tpcd_status tpcd_reader_open(const char *const *paths, size_t count, const tpcd_settings *settings,
                                       tpcd_reader **reader);
 

@@ -26,7 +26,7 @@ bool file_stamp_take(int descriptor, struct stat *stamp)
 
 bool file_stamp_is_outdated(const struct stat *stamp, const struct stat *now)
 {
-    if (!S_ISREG(stamp->st_mode) || now->st_dev != stamp->st_dev || now->st_ino != stamp->st_ino)
+    if (!S_ISREG(stamp->st_mode))
         return false;
     /* A writer can put the time of modification back, but not the time of the last change of any sort. */
     bool has_other_change = now->st_mode != stamp->st_mode || now->st_nlink != stamp->st_nlink ||

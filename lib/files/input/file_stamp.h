@@ -7,6 +7,5 @@
 /* As fstat, but any write after it changes the stamp, however recent the last one was. */
 bool file_stamp_take(int descriptor, struct stat *stamp);
 
-/* False for another file that has taken the name, as the first file's bytes then stay what they were. Safe in
- * a signal handler. */
+/* Both are of one file. Safe in a signal handler. */
 bool file_stamp_is_outdated(const struct stat *stamp, const struct stat *now);

@@ -1,25 +1,32 @@
 #include "files/input/input_watch.h"
 
 #include "files/input/file_stamp.h"
+#include "files/input/guarded_read.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 struct input_watch {
-    const char *path, *name;
+    const char *name;
     struct stat stamp;
     tpcd_span content;
     input_watches *list;
     input_watch *previous, *next;
+    char path[]; /* absolute, as the library's host may change its working folder */
 };
 
 input_watch *input_watch_new(input_watches *list, const char *path, const char *name,
                              const struct stat *stamp, tpcd_span content)
 {
-    input_watch *self = malloc(sizeof *self);
+    char room[PATH_MAX];
+    const char *folder = path[0] != '/' && getcwd(room, sizeof room) ? room : "";
+    size_t path_size = strlen(folder) + strlen(path) + sizeof "/";
+    input_watch *self = malloc(sizeof *self + path_size);
     if (!self)
         return NULL;
-    *self = (input_watch){path, name, *stamp, content, .list = list, .next = list->first};
+    *self = (input_watch){name, *stamp, content, .list = list, .next = list->first};
+    snprintf(self->path, path_size, "%s%s%s", folder, *folder ? "/" : "", path);
     if (list->first)
         list->first->previous = self;
     list->first = self;
@@ -33,9 +40,15 @@ void input_watch_move(input_watch *self, tpcd_span content)
 
 static bool has_changed(const input_watch *self)
 {
+    if (self->list->is_concluded)
+        return false;
     struct stat now;
-    return !self->list->is_concluded && stat(self->path, &now) == 0 &&
-           file_stamp_is_outdated(&self->stamp, &now);
+    if (stat(self->path, &now) == 0 && now.st_dev == self->stamp.st_dev && now.st_ino == self->stamp.st_ino)
+        return file_stamp_is_outdated(&self->stamp, &now);
+    /* The file was renamed or removed, so only its mapping can show that it has shrunk. */
+    uint8_t last;
+    return self->content.size > 0 &&
+           !guarded_read(&last, tpcd_span_from(self->content, self->content.size - sizeof last));
 }
 
 void input_watch_end(input_watch **self, bool were_used)

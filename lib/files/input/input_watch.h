@@ -19,8 +19,7 @@ typedef struct {
     bool is_concluded;
 } input_watches;
 
-/* Borrows the list, `path`, which leads to the file, and `name`, which is for messages. NULL if memory ran
- * out. */
+/* `path` leads to the file. Borrows the list, and `name`, which is for messages. NULL if memory ran out. */
 input_watch *input_watch_new(input_watches *list, const char *path, const char *name,
                              const struct stat *stamp, tpcd_span content);
 

@@ -175,24 +175,11 @@ static bool is_undecoded(const runner *self, const slot *place, tpcd_error *reas
 /* Adds a frame to the totals, with what its file lacks of it. False if memory ran out. */
 static bool count_frame(runner *self, uint64_t id, const tpcd_result *result, bool is_partial)
 {
-    const source *input = self->plan.input;
-    tpcd_frame_lack lack = {.payloads_left_out = is_partial};
-    for (uint32_t endpoint = 0; source_holds(input) & TPCD_HOLDS_PAGES && endpoint < TPCD_ALL_ENDPOINTS;
-         endpoint++) {
-        lack.endpoints[endpoint] =
-            result->tally.endpoints[endpoint].pages == 0 && source_expects(input, endpoint);
-        lack.endpoint_count += lack.endpoints[endpoint];
-    }
+    source *input = self->plan.input;
+    const tpcd_frame_lack lack =
+        source_find_lack(input, source_filter(input)->wanted, &result->tally, is_partial);
     self->is_incomplete = !tpcd_frame_is_complete(&lack, &result->tally);
     return summary_add(self->totals, id, result, &lack);
-}
-
-/* A frame that lacks something may lack all of the file that changed, and so borrow nothing from it. */
-static bool check_inputs(const input_watches *watches, const slot *place, tpcd_error *error)
-{
-    return place->is_partial || !tpcd_frame_holds(&place->frame)
-               ? input_watches_check(watches, error)
-               : input_watches_check_frame(watches, &place->frame, error);
 }
 
 static verdict stop_for_memory(runner *self)
@@ -227,7 +214,7 @@ static void compare_with_run(runner *self, const slot *place)
 static verdict conclude_frame(runner *self, slot *place)
 {
     const tpcd_result *result = place->result;
-    if (!check_inputs(source_watches(self->plan.input), place, &self->failure))
+    if (!source_check_unchanged(self->plan.input, &place->frame, place->is_partial, &self->failure))
         return STOP_RUNNER;
     tpcd_error reason;
     if (result->outcome == TPCD_DONE && is_undecoded(self, place, &reason))

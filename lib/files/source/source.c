@@ -125,10 +125,17 @@ void source_expect_crus(source *self, const bool crus[TPCD_CRUS])
     memcpy(self->expects_cru, crus, sizeof self->expects_cru);
 }
 
-bool source_expects(const source *self, uint32_t endpoint)
+tpcd_frame_lack source_find_lack(const source *self, const input_selection *wanted, const tpcd_tally *tally,
+                                 bool is_partial)
 {
-    return self->expects_cru[endpoint / 2] &&
-           selection_takes(&self->wanted, BY_SECTOR, endpoint / TPCD_SECTOR_ENDPOINTS);
+    tpcd_frame_lack lack = {.payloads_left_out = is_partial};
+    for (uint32_t endpoint = 0; source_holds(self) & TPCD_HOLDS_PAGES && endpoint < TPCD_ALL_ENDPOINTS;
+         endpoint++) {
+        lack.endpoints[endpoint] = tally->endpoints[endpoint].pages == 0 && self->expects_cru[endpoint / 2] &&
+                                   selection_takes(wanted, BY_SECTOR, endpoint / TPCD_SECTOR_ENDPOINTS);
+        lack.endpoint_count += lack.endpoints[endpoint];
+    }
+    return lack;
 }
 
 frame_filter *source_filter(source *self)
@@ -299,11 +306,36 @@ static void forget_payloads(const source *self, const tpcd_frame *frame, tpcd_da
     }
 }
 
-void source_unload(source *self, tpcd_frame *frame)
+void source_forget(const source *self, const tpcd_frame *frame)
 {
     for (tpcd_data_kind kind = 0; kind < TPCD_INPUT_KINDS; kind++)
         forget_payloads(self, frame, kind);
+}
+
+bool source_maps(const source *self, const tpcd_frame *frame)
+{
+    for (tpcd_data_kind kind = 0; kind < TPCD_INPUT_KINDS; kind++)
+        for (size_t i = 0; i < tpcd_frame_count(frame, kind); i++) {
+            const uint8_t *first = tpcd_frame_payload(frame, kind, i).bytes;
+            const input_file *file = file_set_find(&self->data.files, first);
+            if (input_file_holds(file, first) && file->mapped_bytes > 0 && !file->is_unpacked)
+                return true;
+        }
+    return false;
+}
+
+void source_unload(source *self, tpcd_frame *frame)
+{
+    source_forget(self, frame);
     tpcd_frame_clear(frame);
+}
+
+/* A frame that lacks something may lack all of the file that changed, and so borrow nothing from it. */
+bool source_check_unchanged(const source *self, const tpcd_frame *frame, bool is_partial, tpcd_error *error)
+{
+    return is_partial || !tpcd_frame_holds(frame)
+               ? input_watches_check(source_watches(self), error)
+               : input_watches_check_frame(source_watches(self), frame, error);
 }
 
 input_watches *source_watches(const source *self)

@@ -9,6 +9,7 @@
 #include "files/source/filter.h"
 #include "files/source/held_data.h"
 #include "files/source/load_outcome.h"
+#include "frame/completeness.h"
 #include "wire/frame_length.h"
 
 typedef struct source source;
@@ -42,7 +43,10 @@ bool source_check_ids(const source *self, const char *use, tpcd_error *error);
 
 /* A frame of pages is incomplete without both endpoints of each of these CRUs that is selected. */
 void source_expect_crus(source *self, const bool crus[TPCD_CRUS]);
-bool source_expects(const source *self, uint32_t endpoint);
+
+/* What the files lack of the `wanted` sectors of a processed frame. */
+tpcd_frame_lack source_find_lack(const source *self, const input_selection *wanted, const tpcd_tally *tally,
+                                 bool is_partial);
 
 /* Selecting */
 
@@ -102,8 +106,16 @@ load_outcome source_load_whole(source *self, size_t number, tpcd_frame *frame, t
  * payload. False if memory ran out. */
 bool source_copy_starts(const source *self, size_t number, frame_filter *filter, tpcd_bytes *payload);
 
-/* Gives back the memory that the frame's bytes take, and leaves the frame empty. Borrowed bytes stay
- * readable. */
+/* Fails if a file has changed that a loaded frame depends on. */
+bool source_check_unchanged(const source *self, const tpcd_frame *frame, bool is_partial, tpcd_error *error);
+
+/* Whether any of the frame's bytes lie in the mapping of a file that others can change. */
+bool source_maps(const source *self, const tpcd_frame *frame);
+
+/* Gives back the memory that the frame's borrowed bytes take. They stay readable. */
+void source_forget(const source *self, const tpcd_frame *frame);
+
+/* As source_forget, and leaves the frame empty. */
 void source_unload(source *self, tpcd_frame *frame);
 
 /* The file in which a loaded frame's data begin. */
