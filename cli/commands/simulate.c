@@ -103,6 +103,8 @@ static exit_status simulate(invocation *call, const tpcd_pad_conditions *pads)
     if (status != EXIT_DONE)
         return status;
 
+    if (tpcd_pad_conditions_miss(pads, options->simulation.sectors.has))
+        log_warning(TPCD_CONDITIONS_MISS_WORDS);
     tpcd_error *error = &call->error;
     output_series series = command_series(call, options->output, CONTENT_RAW);
     writer.pool = tpcd_pool_new(threads_wanted(call), error);

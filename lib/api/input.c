@@ -57,6 +57,10 @@ tpcd_status tpcd_reader_load(tpcd_reader *self, size_t number, tpcd_input **made
     input->number = number;
     input->path = source_path_of(frames, &input->frame);
     self->references++;
+    if (input->is_partial) /* the source tells of each damage only once */
+        listener_warn(&api_listener,
+                      "%s: frame %" PRIu64 " is incomplete: a part of it is damaged or missing", input->path,
+                      input->frame.identity.id);
     return TPCD_OK;
 }
 

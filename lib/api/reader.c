@@ -94,6 +94,11 @@ const char *tpcd_reader_description(const tpcd_reader *self)
     return self ? self->description.chars : "";
 }
 
+const char *tpcd_reader_path(const tpcd_reader *self, size_t number)
+{
+    return self && number < source_files(self->frames) ? source_file_path(self->frames, number) : NULL;
+}
+
 size_t tpcd_reader_frames(const tpcd_reader *self)
 {
     return self ? source_frames(self->frames) : 0;

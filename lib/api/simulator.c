@@ -166,6 +166,8 @@ tpcd_status tpcd_simulate(const tpcd_simulator *self, uint32_t number, tpcd_inpu
     const tpcd_framing framing = settings_framing(&self->values);
     tpcd_simulation simulation = simulation_of(&self->simulation, framing.orbits);
     simulation.pads = self->detector ? &self->detector->pads : NULL;
+    if (simulation.pads && tpcd_pad_conditions_miss(simulation.pads, self->simulation.sectors.has))
+        listener_warn(&api_listener, TPCD_CONDITIONS_MISS_WORDS);
     const digit_supply supply = {.simulation = &simulation,
                                  .simulated_sectors = self->simulation.sectors.has,
                                  .simulated_frame = number};

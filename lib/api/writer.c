@@ -3,6 +3,7 @@
 
 #include "files/formats/tf_writer.h"
 #include "files/output/output_file.h"
+#include "files/output/output_series.h"
 
 #include <stdlib.h>
 
@@ -26,6 +27,9 @@ tpcd_status tpcd_writer_open(const char *path, tpcd_payload_kind public_kind, in
         return API_FAIL(TPCD_ERROR_ARGUMENT, "a run is written as pages, clusters or CTFs");
     if (tpcd_file_kind_of_name(path) != TPCD_FILE_TF)
         return API_FAIL(TPCD_ERROR_ARGUMENT, "%s: the output's name must end in .tf", path);
+    if (output_pattern_is_per_frame(path))
+        return API_FAIL(TPCD_ERROR_ARGUMENT, "%s: all frames go to one file; leave {tf} out of its name",
+                        path);
     tpcd_writer *self = malloc(sizeof *self);
     if (!self)
         return API_NO_MEMORY();

@@ -20,3 +20,17 @@ void tpcd_pad_conditions_kill_link(tpcd_pad_conditions *conditions, uint32_t cru
         conditions->gains[cru / TPCD_REGIONS][geometry->row_first_pad[pad.row] + pad.pad] = 0;
     }
 }
+
+bool tpcd_pad_conditions_miss(const tpcd_pad_conditions *conditions, const bool sectors[TPCD_SECTORS])
+{
+    bool has_any = false;
+    for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++)
+        for (uint32_t pad = 0; pad < TPCD_PADS; pad++) {
+            if (conditions->noise[sector][pad] == TPCD_PAD_QUIET && conditions->gains[sector][pad] > 0)
+                continue;
+            if (sectors[sector])
+                return false;
+            has_any = true;
+        }
+    return has_any;
+}

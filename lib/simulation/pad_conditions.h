@@ -25,4 +25,9 @@ tpcd_pad_conditions *tpcd_pad_conditions_new(void);
 /* Gives the gain 0 to the pads that one FEC sends to one CRU. */
 void tpcd_pad_conditions_kill_link(tpcd_pad_conditions *conditions, uint32_t cru, uint32_t fec);
 
+#define TPCD_CONDITIONS_MISS_WORDS "every hot, noisy or dead pad lies in a sector that is not simulated"
+
+/* Whether there are hot, noisy or dead pads, and none in these sectors. */
+bool tpcd_pad_conditions_miss(const tpcd_pad_conditions *conditions, const bool sectors[TPCD_SECTORS]);
+
 TPCD_END_C

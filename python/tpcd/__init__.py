@@ -11,7 +11,8 @@ from ._daemon import Daemon
 from ._errors import ArgumentError, DataError, DataWarning, EngineError, Error, FileError, LimitError
 from ._frame import Frame
 from ._library import Table, version
-from ._run import Run, open
+from ._reading import open
+from ._run import Run
 from ._simulation import simulate
 from ._writing import write
 

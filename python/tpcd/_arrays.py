@@ -10,7 +10,8 @@ from ._errors import ArgumentError
 from ._frame import Frame
 from ._library import Table
 from ._query import Selection
-from ._run import Run, open
+from ._reading import open
+from ._run import Run
 from ._settings import QUERY_OPTIONS, array_of, key_of
 
 SECTORS = 36

@@ -2,10 +2,13 @@
 
 import ctypes
 import json
+import math
 import re
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import byref, c_char_p, c_size_t
+from functools import partial
 from typing import Any
 
 from ._errors import ArgumentError, DataError, Error, warn
@@ -15,6 +18,7 @@ from ._query import Health
 from ._settings import Settings
 
 RECEIVERS = {"push": "PULL", "pub": "SUB", "pair": "PAIR"}
+SILENT_SECONDS = 1
 
 
 @contextmanager
@@ -65,9 +69,9 @@ def frame_of(parts: list[bytes], settings: Settings) -> Frame | None:
     """None at the end of a run."""
     if not (data := read_message(parts, settings)):
         return None
-    if status := status_of(data):
-        data = read_message(parts, Settings({"orbits": status["orbits"]}))
-    frame = PublishedFrame(data, settings, (frame_of, (parts, settings)))  # type: ignore[arg-type]
+    status = status_of(data)
+    framing = Settings({"orbits": status["orbits"]}) if status else settings
+    frame = PublishedFrame(partial(read_message, parts, framing), settings)
     frame.status = status
     if status and not status["complete"]:
         warn(f"frame {frame.id}: the daemon published it incomplete")
@@ -103,7 +107,8 @@ class Daemon:
         """The frames that the daemon publishes, until its run ends.
 
         `address` replaces the first of its `output.address`. TimeoutError is raised if nothing arrives for
-        `timeout` seconds. Digits, clusters and triggers are the daemon's; other tables are made of them.
+        `timeout` seconds, or if the daemon has stopped. Digits, clusters and triggers are the daemon's; other
+        tables are made of them.
         """
         stats = self.stats()
         output, orbits = stats["settings"]["output"], stats["settings"]["frame"]["orbits"]
@@ -122,21 +127,31 @@ class Daemon:
         with open_socket(
             RECEIVERS[output["socket"]], wanted if address or binds else self._reach(wanted), binds
         ) as socket:
-            yield from receive(socket, timeout, checked)
+            yield from self._receive(socket, timeout, checked)
+
+    def _receive(self, socket: Any, timeout: float | None, settings: Settings) -> Iterator[Frame]:
+        has_begun = False
+        while True:
+            self._await_message(socket, timeout)
+            if frame := frame_of(socket.recv_multipart(), settings):
+                has_begun = True
+                yield frame
+            elif has_begun:  # an end before any frame is that of an earlier run
+                return
+
+    def _await_message(self, socket: Any, timeout: float | None) -> None:
+        """A socket does not tell that its peer has stopped, so a silent daemon is asked for its stats."""
+        end = time.monotonic() + (math.inf if timeout is None else timeout)
+        while not socket.poll(1000 * max(0, min(SILENT_SECONDS, end - time.monotonic()))):
+            if time.monotonic() >= end:
+                raise TimeoutError(f"the daemon has published nothing for {timeout:g} s")
+            try:
+                self.stats()
+            except TimeoutError:
+                if not socket.poll(0):
+                    raise
 
     def _reach(self, address: str) -> str:
         """A socket that is bound on every interface is reached at the host of the stats."""
         host = re.fullmatch(r"tcp://(.*):\d+", self.address)
         return re.sub(r"(?<=^tcp://)(\*|0\.0\.0\.0|\[::\])(?=:)", host[1] if host else "127.0.0.1", address)
-
-
-def receive(socket: Any, timeout: float | None, settings: Settings) -> Iterator[Frame]:
-    has_begun = False
-    while True:
-        if not socket.poll(None if timeout is None else 1000 * timeout):
-            raise TimeoutError(f"the daemon has published nothing for {timeout:g} s")
-        if frame := frame_of(socket.recv_multipart(), settings):
-            has_begun = True
-            yield frame
-        elif has_begun:  # an end before any frame is that of an earlier run
-            return

@@ -20,35 +20,37 @@ class Frame:
 
     __module__ = "tpcd"
 
-    def __init__(
-        self, data: Handle, settings: Settings, origin: tuple[Callable[..., "Frame"], tuple[Any, ...]]
-    ):
-        self._input, self._settings, self._origin = data, settings, origin
+    def __init__(self, load: Callable[[], Handle], settings: Settings) -> None:
+        """`load` can be pickled, so that another process loads the frame for itself."""
+        self._load, self._settings = load, settings
+        self._loaded: Handle | None = load()
         self._health: Health | None = None
-        self._identity = c_uint64(), c_uint32(), c_uint32(), c_uint32()
-        c.tpcd_input_identity(data, *map(byref, self._identity))
+        identity = c_uint64(), c_uint32(), c_uint32(), c_uint32()
+        c.tpcd_input_identity(self._loaded, *map(byref, identity))
+        self._identity: list[int] = [number.value for number in identity]
+        self._holds = decode(c.tpcd_input_holds(self._loaded))
 
     @property
     def id(self) -> int:
-        return self._identity[0].value
+        return self._identity[0]
 
     @property
     def run(self) -> int:
         """The run's number, or 0 if the input states none."""
-        return self._identity[1].value
+        return self._identity[1]
 
     @property
     def first_orbit(self) -> int:
-        return self._identity[2].value
+        return self._identity[2]
 
     @property
     def orbits(self) -> int:
-        return self._identity[3].value
+        return self._identity[3]
 
     @property
     def holds(self) -> str:
         """The rawest kind of data: "pages", "digits", "clusters", "compressed", "ctf" or "starts"."""
-        return decode(c.tpcd_input_holds(self._input))
+        return self._holds
 
     @property
     def complete(self) -> bool:
@@ -136,9 +138,14 @@ class Frame:
         span = f"{self.orbits} orbits from {self.first_orbit}"
         return f"<tpcd.Frame {self.id} of run {self.run}: {self.holds}, {span}>"
 
-    def __reduce__(self) -> tuple[Callable[..., "Frame"], tuple[Any, ...]]:
-        """Another process loads the frame for itself."""
-        return self._origin
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_loaded": None}
+
+    @property
+    def _input(self) -> Handle:
+        """A copy is loaded at its first use, since an error in unpickling would make a Pool wait for ever."""
+        data = self._loaded = self._loaded or self._load()
+        return data
 
     def _answer(self, query: Query) -> Handle:
         output = query.answer(self._input, self._settings)

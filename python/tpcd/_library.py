@@ -41,6 +41,7 @@ FUNCTIONS: dict[str, tuple[Any, ...]] = {
     "reader_open": (STATUS, POINTER, SIZE, POINTER, POINTER),
     "reader_open_memory": (STATUS, TEXT, POINTER, SIZE, POINTER, POINTER),
     "reader_description": (TEXT, POINTER),
+    "reader_path": (TEXT, POINTER, SIZE),
     "reader_frames": (SIZE, POINTER),
     "reader_frame_id": (c_uint64, POINTER, SIZE),
     "reader_load": (STATUS, POINTER, SIZE, POINTER),
@@ -115,9 +116,9 @@ def version() -> str:
     return decode(c.tpcd_version())
 
 
-def names(function: Callable[[int], bytes | None]) -> list[str]:
+def names(function: Callable[[int], bytes | None], text_of: Callable[[bytes], str] = decode) -> list[str]:
     """All that one of the library's numbered lists has."""
-    return [decode(name or b"") for name in itertools.takewhile(bool, map(function, itertools.count()))]
+    return [text_of(name or b"") for name in itertools.takewhile(bool, map(function, itertools.count()))]
 
 
 Outcome: TypeAlias = tuple[int, str, str]  # the status, the error and the warnings

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from ._errors import ArgumentError
 from ._library import Handle, Table, c, call, decode, encode, names, wait_for
 from ._memory import TableMemory
 from ._settings import Settings, text_of
@@ -20,6 +21,14 @@ FAULTS = names(c.tpcd_fault_name)
 class Health(NamedTuple):
     complete: bool
     faults: dict[str, int]
+
+
+def selection_text(name: str, value: Selection) -> str:
+    if isinstance(value, tuple) and len(value) == 2:
+        raise ArgumentError(
+            f"{name}={value} could be two numbers or a range; give {list(value)} or range{value}"
+        )
+    return text_of(value)
 
 
 def counter(output: Handle, name: str) -> int:
@@ -59,7 +68,9 @@ class Query:
         self.handle = Handle("query")
         call(c.tpcd_query_new, encode(subject), byref(self.handle))
         selection = {"sectors": sectors, "rows": rows, "time_bins": time_bins}
-        options = {name: text_of(value) for name, value in selection.items() if value is not None}
+        options = {
+            name: selection_text(name, value) for name, value in selection.items() if value is not None
+        }
         # Only the clusters of the whole frame, as the run's settings give them, show all that it lacks.
         self.shows_health = not keywords and not options and subject not in ("digits", "triggers")
         for name, value in (options | ({"positions": "true"} if positions else {})).items():

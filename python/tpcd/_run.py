@@ -1,23 +1,15 @@
-"""Sequences of frames, and those of files and arrays."""
+"""A sequence of frames."""
 
 import operator
-import os
-import threading
-import weakref
-from collections.abc import Iterable, Iterator, Sequence
-from ctypes import byref, c_char_p
-from typing import Any, TypeAlias
+from collections.abc import Iterator, Sequence
+from functools import partial
 
-import numpy as np
-
-from ._errors import ArgumentError, DataError, Error, warn
+from ._errors import ArgumentError, DataError, warn
 from ._frame import Frame
-from ._library import Handle, Table, c, call, decode, encode, wait_for
+from ._library import Handle, Table, c, call
 from ._memory import TableMemory
 from ._query import Query, Selection, table_of
-from ._settings import Settings, content_of, is_table
-
-Path: TypeAlias = str | os.PathLike[str]
+from ._settings import Settings
 
 
 class Run:
@@ -29,9 +21,13 @@ class Run:
     __module__ = "tpcd"
 
     ids: Sequence[int]
+    _settings: Settings
+
+    def _read(self, number: int) -> Handle:
+        raise NotImplementedError
 
     def _load(self, number: int) -> Frame:
-        raise NotImplementedError
+        return Frame(partial(self._read, number), self._settings)
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -88,71 +84,3 @@ class Run:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-
-class StoredRun(Run):
-    """Of paths, or of one file's name and content."""
-
-    def __init__(self, paths: list[str], content: bytes | None, settings: Settings) -> None:
-        reader = Handle("reader", content)
-        if content is None:
-            listed = (c_char_p * len(paths))(*map(encode, paths))
-            wait_for(c.tpcd_reader_open, listed, len(paths), settings.handle, byref(reader))
-            paths = [os.path.abspath(path) for path in paths]
-        else:
-            name = encode(paths[0])
-            wait_for(c.tpcd_reader_open_memory, name, content, len(content), settings.handle, byref(reader))
-        self.ids = [c.tpcd_reader_frame_id(reader, number) for number in range(c.tpcd_reader_frames(reader))]
-        self._paths, self._content, self._settings = paths, content, settings
-        self._description = decode(c.tpcd_reader_description(reader))
-        self._reader: Handle | str = reader  # or why there is none
-        self._lock = threading.Lock()
-        stored_runs.add(self)
-
-    def _load(self, number: int) -> Frame:
-        reader = self._reader
-        if isinstance(reader, str):
-            raise Error(reader)
-        data = Handle("input", reader)
-        wait_for(c.tpcd_reader_load, reader, number, byref(data), lock=self._lock)
-        return Frame(data, self._settings, (StoredRun._load, (self, number)))
-
-    def close(self) -> None:
-        self._reader = "the run is closed"
-
-    def __repr__(self) -> str:
-        return f"<tpcd.Run {self._description}>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return StoredRun, (self._paths, self._content, self._settings)
-
-
-stored_runs: weakref.WeakSet[StoredRun] = weakref.WeakSet()
-
-
-def give_up_busy_runs() -> None:
-    for run in stored_runs:
-        if run._lock.locked():
-            run._reader = "the process was forked while another thread read this run; open it again here"
-
-
-os.register_at_fork(after_in_child=give_up_busy_runs)
-
-
-def open(source: Path | Iterable[Path] | bytes | object, /, **settings: object) -> Run:
-    """Finds the frames in whatever the commands read.
-
-    `source` is a file, a folder or a list of them; a table of digits or clusters, as a structured array, a
-    mapping of columns or a DataFrame; or the bytes of a file. The settings hold for all its frames.
-    """
-    checked = Settings(settings)
-    if isinstance(source, bytes | bytearray | memoryview):
-        return StoredRun(["the buffer"], bytes(source), checked)
-    if is_table(source) or isinstance(source, np.ndarray):
-        return StoredRun(["the array"], content_of(source), checked)
-    paths = []
-    for path in [source] if isinstance(source, str) or not isinstance(source, Iterable) else source:
-        if not isinstance(path, str | os.PathLike):
-            raise TypeError(f"tpcd opens paths, structured arrays and bytes, not {type(path).__name__}")
-        paths.append(os.fsdecode(path))
-    return StoredRun(paths, None, checked)

@@ -56,8 +56,9 @@ def is_table(value: object) -> bool:
 
 def array_of(value: Any) -> np.ndarray[Any, Any]:
     """Takes an array, a mapping of columns, or a pandas DataFrame."""
-    if isinstance(value, np.ma.MaskedArray):
-        raise DataError("the mask of a masked array would be ignored; apply it with filled()")
+    for part in value.values() if isinstance(value, Mapping) else [value]:
+        if isinstance(part, np.ma.MaskedArray):
+            raise DataError("the mask of a masked array would be ignored; apply it with filled()")
     if isinstance(value, Mapping):
         columns = dict(zip(value, np.broadcast_arrays(*map(np.atleast_1d, value.values())), strict=True))
         value = np.rec.fromarrays(

@@ -7,9 +7,8 @@ from ctypes import byref
 from typing import Any
 
 from ._errors import ArgumentError
-from ._frame import Frame
 from ._library import Handle, c, call, encode, wait_for
-from ._query import Selection
+from ._query import Selection, selection_text
 from ._run import Run
 from ._settings import GAIN_VALUES, Settings, content_of, is_table, text_of
 
@@ -22,26 +21,30 @@ class SimulatedRun(Run):
     ) -> None:
         """`own` are the simulator's settings, and `settings` those of the frames."""
         self.ids = range(1, frames + 1)
-        self._arguments = frames, options, own, settings
-        self._settings = settings
-        self._simulator = Handle("simulator")
-        call(c.tpcd_simulator_new, own.handle, byref(self._simulator))
-        for name, value in options.items():
-            if isinstance(value, bytes):
-                call(c.tpcd_simulator_set_content, self._simulator, encode(name), value, len(value))
-            else:
-                call(c.tpcd_simulator_set, self._simulator, encode(name), encode(value))
+        self._options, self._own, self._settings = options, own, settings
+        self._simulator: Handle | None = self._start()  # a pickled copy has none until it is used
 
-    def _load(self, number: int) -> Frame:
+    def _start(self) -> Handle:
+        simulator = Handle("simulator")
+        call(c.tpcd_simulator_new, self._own.handle, byref(simulator))
+        for name, value in self._options.items():
+            if isinstance(value, bytes):
+                call(c.tpcd_simulator_set_content, simulator, encode(name), value, len(value))
+            else:
+                call(c.tpcd_simulator_set, simulator, encode(name), encode(value))
+        return simulator
+
+    def _read(self, number: int) -> Handle:
+        simulator = self._simulator = self._simulator or self._start()
         data = Handle("input")
-        wait_for(c.tpcd_simulate, self._simulator, number, byref(data))
-        return Frame(data, self._settings, (SimulatedRun._load, (self, number)))
+        wait_for(c.tpcd_simulate, simulator, number, byref(data))
+        return data
 
     def __repr__(self) -> str:
         return f"<tpcd.Run of {len(self)} simulated frames>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SimulatedRun, self._arguments
+    def __getstate__(self) -> dict[str, Any]:
+        return self.__dict__ | {"_simulator": None}
 
 
 def simulate(
@@ -67,8 +70,10 @@ def simulate(
     """
     if not 1 <= operator.index(frames) <= MAX_FRAMES:
         raise ArgumentError(f"frames is {frames}, and must be from 1 to {MAX_FRAMES}")
-    plain = {"collisions": collisions, "rate": rate, "seed": seed, "sectors": sectors, "zs": zs, "run": run}
+    plain = {"collisions": collisions, "rate": rate, "seed": seed, "zs": zs, "run": run}
     options: dict[str, str | bytes] = {name: text_of(one) for name, one in plain.items() if one is not None}
+    if sectors is not None:
+        options["sectors"] = selection_text("sectors", sectors)
     for name, one in {"hot_pads": hot_pads, "noisy_pads": noisy_pads, "dead_links": dead_links}.items():
         if isinstance(one, tuple) and not all(isinstance(item, Iterable) for item in one):
             raise ArgumentError(f"{name}={one} could be one item or several; give a list, such as [{one}]")

@@ -9,7 +9,7 @@ from ._errors import ArgumentError, FileError
 from ._frame import Frame
 from ._library import PAYLOADS, Handle, c, call, encode
 from ._query import Query, Selection
-from ._run import Path
+from ._reading import Path
 
 
 def write(

@@ -58,6 +58,15 @@ class Daemon(PackageTest):
         wait_until(lambda: client.stats()["peers"]["output"][0]["connected"])
         self.assertRaisesRegex(tpcd.Error, "has a consumer", next, client.frames())
 
+    def test_the_loop_ends_when_the_daemon_has_stopped(self):
+        daemon, client = self.serve_and_connect()
+        daemon.send(*frames(1, 1))
+        published = client.frames(timeout=PATIENCE)
+        next(published)
+        daemon.stop()
+        client.timeout = 0.01
+        self.assertRaisesRegex(TimeoutError, "no answer", next, published)
+
     def test_silence_and_a_wrong_address(self):
         _, client = self.serve_and_connect()
         self.assertRaisesRegex(TimeoutError, "published nothing", next, client.frames(timeout=0.01))

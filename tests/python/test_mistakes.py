@@ -31,6 +31,7 @@ class Mistakes(PackageTest):
             ({"search_area": 2}, "nothing is seeded"),
             ({"orbits": 4}, "where the run is opened"),
             ({"sectors": 36}, "from 0 to 35"),
+            ({"time_bins": (100, 500)}, "two numbers or a range"),
             ({"sectors": []}, "not valid"),
             ({"gain": np.ones(100)}, "must have the shape"),
             ({"gain": np.full(14560, -1.0)}, "row 0, pad 0"),
@@ -48,6 +49,8 @@ class Mistakes(PackageTest):
             self.assertEqual(len(self.first.clusters(sectors=4)), 0)
         for keywords in {"collisions": "ep"}, {"frames": 0}, {"hot_pads": [(3, 0, 100)]}, {"sed": 1}:
             self.assertRaises(tpcd.ArgumentError, tpcd.simulate, **keywords)
+        with self.assertWarnsRegex(tpcd.DataWarning, "not simulated"):
+            tpcd.simulate(sectors=0, orbits=1, rate=1, hot_pads=[(3, 0, 0)])[0]
         self.assertRaisesRegex(tpcd.ArgumentError, "give a list", tpcd.simulate, dead_links=(31, 4))
         self.assertRaisesRegex(tpcd.ArgumentError, "does not take sectors", tpcd.open, "in.raw", sectors=3)
 
@@ -66,6 +69,7 @@ class Mistakes(PackageTest):
             (np.zeros(3, [(name, "c8") for name in DIGIT]), "must hold integers or floats"),
             (np.zeros(3, [(name, "O") for name in DIGIT]), "not Python objects"),
             (np.ma.zeros(3, [(name, "f4") for name in DIGIT]), "mask"),
+            (DIGIT | {"pad": np.ma.array([10, 11], mask=[0, 1])}, "mask"),
             ({"sector": 3, "row": 5, "pad": 10, "charge": 5}, "no column is named 'time'"),
             (DIGIT | {"pad": [10, 100]}, "entry 1: .*pad"),
             (DIGIT | {"row": 152}, "row is 152"),
@@ -78,6 +82,8 @@ class Mistakes(PackageTest):
         both = np.concatenate([one.clusters() for one in self.frames])
         self.assertRaisesRegex(tpcd.ArgumentError, "2 frames", tpcd.compress, both)
         self.assertRaises(TypeError, tpcd.open, 5)
+        with open("in.raw", "rb") as file:
+            self.assertRaisesRegex(TypeError, "no open file", tpcd.open, file)
 
     def test_errors_have_the_commands_message(self):
         self.write("text.tf", "nothing of the TPC")
@@ -105,6 +111,15 @@ class Mistakes(PackageTest):
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
             self.assertEqual([one.complete for one in tpcd.open("small.tf")], [False, True])
+
+    def test_damage_is_warned_of_in_every_pass(self):
+        tpcd.write("whole.tf", self.frames, "pages")
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            run = tpcd.open(self.write("cut.tf", self.read("whole.tf")[:-100]))
+            self.assertEqual([one.complete for one in run], [True, False])
+        for use in list, tpcd.Run.pads, lambda frames: tpcd.write("copy.tf", frames, "pages"):
+            self.assertRaisesRegex(tpcd.DataWarning, "cut.tf: frame 2 is incomplete", use, run)
 
     def test_a_file_that_changes_is_not_touched(self):
         os.truncate("in.raw", 0)
@@ -189,6 +204,7 @@ class Mistakes(PackageTest):
         self.assertRaisesRegex(tpcd.FileError, "is an input", tpcd.write, "small.tf", tpcd.open("small.tf"))
         self.assertRaisesRegex(tpcd.FileError, "cannot write", tpcd.write, "absent/new.tf", self.frames)
         self.assertRaisesRegex(tpcd.ArgumentError, "end in .tf", tpcd.write, "new.npy", self.frames)
+        self.assertRaisesRegex(tpcd.ArgumentError, "one file", tpcd.write, "new-{tf}.tf", self.frames)
         self.assertRaisesRegex(tpcd.ArgumentError, "no frame", tpcd.write, "new.tf", [])
         self.assertRaisesRegex(
             tpcd.ArgumentError, "not pages", tpcd.write, "new.tf", tpcd.open("small.tf"), "pages"

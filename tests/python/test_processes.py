@@ -1,5 +1,7 @@
 """Threads, Ctrl-C, and the workers of multiprocessing."""
 
+import os
+import pickle
 from concurrent.futures import ThreadPoolExecutor
 
 from package import PackageTest, tpcd
@@ -75,12 +77,36 @@ class Processes(PackageTest):
         )
         self.assertEqual(self.python("import work; work.main()"), "fork spawn ")
 
+    def test_a_pickled_frame_is_the_same_frame_or_fails_when_it_is_used(self):
+        os.mkdir("folder")
+        os.link("run.tf", "folder/run.tf")
+        for name, path in ("run.tf", "run.tf"), ("folder", "folder/run.tf"):
+            original = tpcd.open(name)[1]
+            self.write("folder/notes.txt", name)
+            self.assert_same(pickle.loads(pickle.dumps(original)).clusters(), original.clusters())
+
+            sent = pickle.dumps(tpcd.open(name)[1])
+            tpcd.write(
+                path, tpcd.simulate(sectors=0, orbits=2, rate=100, frames=3, seed=2), "pages", force=True
+            )
+            self.assertRaisesRegex(tpcd.FileError, "changed after", pickle.loads(sent).clusters)
+            os.remove(path)
+            copy = pickle.loads(sent)
+            self.assertEqual((copy.id, copy.holds), (2, "pages"))
+            self.assertRaises(tpcd.FileError, copy.clusters)
+
+    def test_a_worker_opens_a_run_once(self):
+        tasks = [pickle.dumps(frame) for frame in tpcd.open("run.tf")]
+        pickle.loads(tasks[0]).clusters()
+        os.remove("run.tf")
+        self.assertGreater(len(pickle.loads(tasks[1]).clusters()), 0)
+
     def test_a_child_refuses_a_run_that_was_in_use(self):
         printed = self.python("""
             import os, sys, tpcd
             run = tpcd.open("run.tf")
             run[0].clusters()
-            run._lock.acquire()  # as another thread has it while it loads a frame
+            run._reader.lock.acquire()  # as another thread has it while it loads a frame
             if os.fork() == 0:
                 try:
                     run[0]

@@ -156,12 +156,15 @@ TPCD_API void tpcd_reader_free(tpcd_reader *reader);
 /* One line on the files and their frames. The text is the reader's. */
 TPCD_API const char *tpcd_reader_description(const tpcd_reader *reader);
 
+/* The files that it reads, numbered from 0. NULL past the last. The text is the reader's. */
+TPCD_API const char *tpcd_reader_path(const tpcd_reader *reader, size_t number);
+
 /* Frames are numbered from 0. The id of a frame past the last is 0. */
 TPCD_API size_t tpcd_reader_frames(const tpcd_reader *reader);
 TPCD_API uint64_t tpcd_reader_frame_id(const tpcd_reader *reader, size_t number);
 
-/* Loads frames in any order. TPCD_ERROR_INPUT says that nothing of this frame can be used, though others may.
- */
+/* Loads frames in any order, and warns of each that is incomplete. TPCD_ERROR_INPUT says that nothing of this
+ * frame can be used, though others may. */
 TPCD_API tpcd_status tpcd_reader_load(tpcd_reader *reader, size_t number, tpcd_input **input);
 
 /* Reading the daemon's messages */

@@ -408,6 +408,11 @@ size_t source_files(const source *self)
     return self->data.files.count;
 }
 
+const char *source_file_path(const source *self, size_t number)
+{
+    return self->data.files.at[number].path;
+}
+
 source_place source_locate(const source *self, const uint8_t *byte)
 {
     const input_file *file = file_set_find(&self->data.files, byte);

@@ -74,6 +74,7 @@ bool source_is_recording(const source *self);
 /* The accepted kinds of data that its first frames were seen to have. */
 uint32_t source_holds(const source *self);
 size_t source_files(const source *self);
+const char *source_file_path(const source *self, size_t number);
 /* The selected frames. They are numbered from 0. */
 size_t source_frames(const source *self);
 uint64_t source_frame_id(const source *self, size_t number);

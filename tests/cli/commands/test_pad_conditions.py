@@ -55,6 +55,16 @@ class Conditions(ProgramTest):
         self.write("hot.txt", "chamber row pad\nA04 20 5\n")
         self.assertTrue(pads == self.simulate("--noisy-pads", "noisy.csv", "--hot-pads", "hot.txt"))
 
+    def test_a_list_that_misses_the_sectors_is_warned_of(self):
+        words = "simulate", "-o", "out.digits", "--force", "--sectors", 3, "--rate", 1
+        for option, items, warns in (
+            ("--hot-pads", "4:0:0", 1),
+            ("--dead-links", 40, 1),
+            ("--dead-links", "30,40", 0),
+        ):
+            said = self.tpcd(*words, option, items, frame_orbits=1).stderr
+            self.assertEqual(said.count("a sector that is not simulated"), warns)
+
     def test_dead_links(self):
         ideal = self.simulate()
         pads = self.simulate("--dead-links", "30:4,49")
