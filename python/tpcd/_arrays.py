@@ -12,7 +12,8 @@ from ._library import Table
 from ._query import Selection
 from ._reading import open
 from ._run import Run
-from ._settings import QUERY_OPTIONS, array_of, key_of
+from ._settings import QUERY_OPTIONS, key_of
+from ._tables import array_of
 
 SECTORS = 36
 PLACE_COLUMNS = ["sector", "row", "pad", "cru", "fec", "channel", "local_x", "local_y", "x", "y"]

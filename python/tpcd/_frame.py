@@ -110,9 +110,16 @@ class Frame:
         """Every cluster, with its neighbours above and below and the number of its chain."""
         return self._table(Query("links", settings, sectors, rows, time_bins, positions))
 
-    def pads(self, *, sectors: Selection = None, rows: Selection = None, **settings: object) -> Table:
+    def pads(
+        self,
+        *,
+        sectors: Selection = None,
+        rows: Selection = None,
+        time_bins: Selection = None,
+        **settings: object,
+    ) -> Table:
         """What each pad has seen. The table can be given back as `gain`."""
-        return self._table(Query("pads", settings, sectors, rows))
+        return self._table(Query("pads", settings, sectors, rows, time_bins))
 
     def triggers(self, **settings: object) -> Table:
         """The triggers, by orbit and bunch crossing."""

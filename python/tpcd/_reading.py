@@ -14,18 +14,11 @@ import numpy as np
 from ._errors import Error, FileError
 from ._library import Handle, c, decode, encode, names, wait_for
 from ._run import Run
-from ._settings import Settings, content_of, is_table
+from ._settings import Settings
+from ._tables import content_of, is_table
+from ._versions import check_versions, versions_of
 
 Path: TypeAlias = str | os.PathLike[str]
-
-
-def stamp_of(path: str) -> tuple[int, int] | None:
-    """Tells one version of a file from another. None if there is no such file."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
 
 
 class Reader:
@@ -40,11 +33,12 @@ class Reader:
             name = encode(paths[0])
             wait_for(c.tpcd_reader_open_memory, name, content, len(content), settings.handle, byref(handle))
         self.ids = [c.tpcd_reader_frame_id(handle, number) for number in range(c.tpcd_reader_frames(handle))]
-        files = names(partial(c.tpcd_reader_path, handle), os.fsdecode) if content is None else []
-        self.stamps = [stamp_of(path) for path in files]
         self.lock = threading.Lock()
         self.was_busy_at_fork = False
         readers.add(self)
+
+    def files(self) -> list[str]:
+        return names(partial(c.tpcd_reader_path, self.handle), os.fsdecode)
 
     def load(self, number: int) -> Handle:
         if self.was_busy_at_fork:
@@ -72,7 +66,8 @@ os.register_at_fork(after_in_child=give_up_busy_readers)
 class StoredRun(Run):
     def __init__(self, paths: list[str], content: bytes | None, settings: Settings) -> None:
         reader = Reader(paths, content, settings)
-        self.ids, self._stamps = reader.ids, reader.stamps
+        self.ids = reader.ids
+        self._versions = versions_of(reader.files() if content is None else [])
         self._paths = [os.path.abspath(path) for path in paths] if content is None else paths
         self._is_stream = content is None and not all(
             path != "-" and (os.path.isfile(path) or os.path.isdir(path)) for path in paths
@@ -87,9 +82,10 @@ class StoredRun(Run):
             return reader
         if self._is_stream:
             raise FileError("a run that came through a pipe cannot be read again in another process")
+        check_versions(self._versions)
         reader = Reader(self._paths, self._content, self._settings)
-        if (reader.ids, reader.stamps) != (self.ids, self._stamps):
-            raise FileError(f"{', '.join(self._paths)} changed after the run was opened; open it again")
+        if reader.ids != self.ids:  # a folder has gained a file
+            raise FileError(f"{', '.join(self._paths)} changed after the run was opened; open the run again")
         last_reopened.clear()
         last_reopened[self._key] = reader
         return reader

@@ -67,9 +67,16 @@ class Run:
             raise ArgumentError(f"there is no {wanted}: the ids are from {min(self.ids)} to {max(self.ids)}")
         return frames[0]
 
-    def pads(self, *, sectors: Selection = None, rows: Selection = None, **settings: object) -> Table:
+    def pads(
+        self,
+        *,
+        sectors: Selection = None,
+        rows: Selection = None,
+        time_bins: Selection = None,
+        **settings: object,
+    ) -> Table:
         """`Frame.pads`, summed over all frames under the id of the first."""
-        query = Query("pads", settings, sectors, rows)
+        query = Query("pads", settings, sectors, rows, time_bins)
         outputs = (frame._answer(query) for frame in self)
         total = next(outputs)
         for output in outputs:

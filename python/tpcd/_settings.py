@@ -1,6 +1,5 @@
 """From keyword arguments to the library's settings, and to the engines that they name."""
 
-import io
 import os
 from collections.abc import Iterable, Mapping
 from ctypes import byref
@@ -8,12 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from ._errors import ArgumentError, DataError
+from ._errors import ArgumentError
 from ._library import Handle, c, call, encode, names, wait_for
 from ._memory import TableMemory
+from ._tables import content_of, is_table
+from ._versions import Versions, check_versions, versions_of
 
 NAMES = names(c.tpcd_setting_name)
 GAIN, GAIN_VALUES = "clustering.gain", "clustering.gain_values"
+OF_FILES = GAIN, "decompression.dictionary"
 QUERY_OPTIONS = "sectors", "rows", "time_bins", "positions"
 
 engines: dict[tuple[tuple[str, str | bytes], ...], Handle] = {}  # of this process, by their settings
@@ -24,6 +26,8 @@ def key_of(keyword: str) -> str:
     """A setting's name, from its last word or with `_` for its dot. The library judges any other."""
     if keyword in QUERY_OPTIONS:
         raise ArgumentError(f"this call does not take {keyword}; a frame's digits() and clusters() do")
+    if f"{keyword}s" in QUERY_OPTIONS:
+        raise ArgumentError(f"unknown keyword '{keyword}'; the nearest is '{keyword}s'")
     found = [name for name in NAMES if keyword in (name.replace(".", "_"), name.partition(".")[2])]
     if len(found) > 1:
         raise ArgumentError(f"{keyword} could be {' or '.join(name.replace('.', '_') for name in found)}")
@@ -49,54 +53,33 @@ def text_of(value: object, separator: str = ",") -> str:
     return str(value)
 
 
-def is_table(value: object) -> bool:
-    has_fields = isinstance(value, np.ndarray) and value.dtype.names is not None
-    return has_fields or isinstance(value, Mapping) or hasattr(value, "to_records")
-
-
-def array_of(value: Any) -> np.ndarray[Any, Any]:
-    """Takes an array, a mapping of columns, or a pandas DataFrame."""
-    for part in value.values() if isinstance(value, Mapping) else [value]:
-        if isinstance(part, np.ma.MaskedArray):
-            raise DataError("the mask of a masked array would be ignored; apply it with filled()")
-    if isinstance(value, Mapping):
-        columns = dict(zip(value, np.broadcast_arrays(*map(np.atleast_1d, value.values())), strict=True))
-        value = np.rec.fromarrays(
-            list(columns.values()), [(name, one.dtype) for name, one in columns.items()]
-        )
-    array = np.asarray(value.to_records(index=False) if hasattr(value, "to_records") else value)
-    if array.dtype.hasobject:
-        raise DataError(f"the array must hold numbers, not Python objects; its dtype is {array.dtype}")
-    return array
-
-
-def content_of(value: object) -> bytes:
-    """An array as a .npy file has it, so that the library checks it as the commands would."""
-    content = io.BytesIO()
-    np.save(content, array_of(value), allow_pickle=False)
-    return content.getvalue()
-
-
 class Settings:
     """Checked settings. They hold copies, so a later change of an array does not reach them."""
 
     def __init__(self, keywords: Mapping[str, object], base: "Settings | None" = None) -> None:
         self.values: dict[str, str | bytes] = dict(base.values) if base else {}
         self.has_plain_gain: bool = base.has_plain_gain if base else False
+        self.versions: dict[str, Versions] = dict(base.versions) if base else {}  # by setting
         self.given: list[str] = []
         for keyword, value in keywords.items():
             self.put(key_of(keyword), value)
         self.start()
 
     def put(self, key: str, value: object) -> None:
+        if key in self.given:
+            raise ArgumentError(f"{key} is given twice")
         is_array = key == GAIN and not isinstance(value, str | os.PathLike | None)
         if key == GAIN:
             self.has_plain_gain = is_array and not is_table(value)
         self.values.pop(key, None)
+        self.versions.pop(key, None)
         if value is None:
             if key not in NAMES:
                 call(c.tpcd_settings_set, Settings({}).handle, encode(key), b"")
             return
+        if key in OF_FILES and not is_array and text_of(value):  # each context reads the file for itself
+            value = os.path.abspath(text_of(value))
+            self.versions[key] = versions_of([value])
         self.values[key] = content_of(value) if is_array else text_of(value)
         self.given.append(key)
 
@@ -114,10 +97,10 @@ class Settings:
                 call(c.tpcd_settings_set, self.handle, encode(key), encode(value))
 
     def __getstate__(self) -> object:
-        return self.values, self.has_plain_gain, self.given
+        return self.values, self.has_plain_gain, self.versions, self.given
 
     def __setstate__(self, state: Any) -> None:
-        self.values, self.has_plain_gain, self.given = state
+        self.values, self.has_plain_gain, self.versions, self.given = state
         self.start()
 
     def engine(self) -> Handle:
@@ -132,6 +115,8 @@ class Settings:
         """It is made once in each process."""
         context = self.own_context
         if context is None or context.process != os.getpid():
+            for versions in self.versions.values():
+                check_versions(versions)
             context = Handle("context")
             wait_for(c.tpcd_context_derive, self.engine(), self.handle, byref(context))
             self.own_context = context

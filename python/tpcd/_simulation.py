@@ -10,7 +10,9 @@ from ._errors import ArgumentError
 from ._library import Handle, c, call, encode, wait_for
 from ._query import Selection, selection_text
 from ._run import Run
-from ._settings import GAIN_VALUES, Settings, content_of, is_table, text_of
+from ._settings import GAIN_VALUES, Settings, text_of
+from ._tables import content_of, is_table
+from ._versions import check_versions, versions_of
 
 MAX_FRAMES = 1_000_000
 
@@ -22,9 +24,13 @@ class SimulatedRun(Run):
         """`own` are the simulator's settings, and `settings` those of the frames."""
         self.ids = range(1, frames + 1)
         self._options, self._own, self._settings = options, own, settings
+        self._versions = versions_of(
+            one for one in options.values() if isinstance(one, str) and os.path.isabs(one)
+        )
         self._simulator: Handle | None = self._start()  # a pickled copy has none until it is used
 
     def _start(self) -> Handle:
+        check_versions(self._versions)
         simulator = Handle("simulator")
         call(c.tpcd_simulator_new, self._own.handle, byref(simulator))
         for name, value in self._options.items():
@@ -45,6 +51,12 @@ class SimulatedRun(Run):
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_simulator": None}
+
+
+def list_text(items: object) -> str:
+    """A list of pads or links, which takes no range, or a file's absolute path."""
+    text = text_of(list(items) if isinstance(items, range) else items)
+    return os.path.abspath(text) if isinstance(items, str | os.PathLike) and os.path.isfile(text) else text
 
 
 def simulate(
@@ -77,10 +89,10 @@ def simulate(
     for name, one in {"hot_pads": hot_pads, "noisy_pads": noisy_pads, "dead_links": dead_links}.items():
         if isinstance(one, tuple) and not all(isinstance(item, Iterable) for item in one):
             raise ArgumentError(f"{name}={one} could be one item or several; give a list, such as [{one}]")
-        if one is not None and (value := content_of(one) if is_table(one) else text_of(one)):
+        if one is not None and (value := content_of(one) if is_table(one) else list_text(one)):
             options[name] = value
     if isinstance(gain, str | os.PathLike):
-        options["gain"] = text_of(gain)
+        options["gain"] = os.path.abspath(gain)
     elif gain is not None:
         options["gain"] = content_of(gain)
         gain_values = gain_values or (None if is_table(gain) else "gains")

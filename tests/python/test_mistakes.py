@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import pickle
 import random
 import warnings
 
@@ -35,7 +36,9 @@ class Mistakes(PackageTest):
             ({"sectors": []}, "not valid"),
             ({"gain": np.ones(100)}, "must have the shape"),
             ({"gain": np.full(14560, -1.0)}, "row 0, pad 0"),
-            ({"gain": "absent.csv"}, "cannot read absent.csv"),
+            ({"gain": "absent.csv"}, "cannot read .*/absent.csv"),
+            ({"qmax_cutoff": 5, "clustering_qmax_cutoff": 6}, "given twice"),
+            ({"sector": 3}, "the nearest is 'sectors'"),
         ):
             with self.subTest(keywords), self.assertRaisesRegex(tpcd.ArgumentError, words):
                 self.first.clusters(**keywords)
@@ -67,7 +70,8 @@ class Mistakes(PackageTest):
             (np.zeros((4, 5)), "no named columns"),
             ([1, 2, 3], "no named columns"),
             (np.zeros(3, [(name, "c8") for name in DIGIT]), "must hold integers or floats"),
-            (np.zeros(3, [(name, "O") for name in DIGIT]), "not Python objects"),
+            (DIGIT | {"pad": [10, object()]}, "the column 'pad' must hold numbers"),
+            (DIGIT | {"pad": [10], "time": [7, 8]}, "pad has 1, time has 2"),
             (np.ma.zeros(3, [(name, "f4") for name in DIGIT]), "mask"),
             (DIGIT | {"pad": np.ma.array([10, 11], mask=[0, 1])}, "mask"),
             ({"sector": 3, "row": 5, "pad": 10, "charge": 5}, "no column is named 'time'"),
@@ -82,6 +86,7 @@ class Mistakes(PackageTest):
         both = np.concatenate([one.clusters() for one in self.frames])
         self.assertRaisesRegex(tpcd.ArgumentError, "2 frames", tpcd.compress, both)
         self.assertRaises(TypeError, tpcd.open, 5)
+        self.assertRaisesRegex(TypeError, "not a str", tpcd.cluster, "in.raw")
         with open("in.raw", "rb") as file:
             self.assertRaisesRegex(TypeError, "no open file", tpcd.open, file)
 
@@ -130,6 +135,19 @@ class Mistakes(PackageTest):
             lambda: tpcd.write("x.tf", self.first, "pages"),
         ):
             self.assertRaisesRegex(tpcd.FileError, "in.raw changed", use)
+
+    def test_a_run_never_takes_a_later_version_of_its_gain_map(self):
+        self.write("gain.csv", "row,pad,gain\n5,10,1.5\n")
+        first = tpcd.open("in.raw", orbits=ORBITS, gain="gain.csv")[0]
+        sent = pickle.dumps(tpcd.simulate(sectors=0, orbits=1, rate=1, gain="gain.csv")[0])
+        os.mkdir("other")
+        os.chdir("other")
+        expected = first.clusters()
+        pickle.loads(sent).digits()
+        self.write("gain.csv", "row,pad,gain\n5,10,0.75\n")
+        self.assert_same(first.clusters(), expected)
+        self.assertRaisesRegex(tpcd.FileError, "gain.csv changed", first.clusters, qmax_cutoff=3)
+        self.assertRaisesRegex(tpcd.FileError, "gain.csv changed", pickle.loads(sent).digits)
 
     def test_a_file_is_watched_from_another_folder_and_under_another_name(self):
         self.write("moved.raw", self.read("in.raw"))

@@ -94,8 +94,10 @@ class Tables(PackageTest):
                 getattr(tpcd.open(name).frame(2), table)(positions=True, t0=3.5, **keywords), expected
             )
         self.assert_same(
-            tpcd.open("run.tf")[0].pads(sectors="A", rows=7),
-            self.converted(["run.tf"], "pads", "--frame", 1, "--sectors", 3, "--rows", 7),
+            tpcd.open("run.tf")[0].pads(sectors="A", rows=7, time_bins="100-599"),
+            self.converted(
+                ["run.tf"], "pads", "--frame", 1, "--sectors", 3, "--rows", 7, "--time-bins", "100-599"
+            ),
         )
         self.tpcd("convert", "run.tf", "-o", "sum.npy", "--table", "pads", input_crus="30-39")
         self.assert_same(tpcd.open("run.tf", crus=range(30, 40)).pads(), np.load("sum.npy"))
@@ -134,6 +136,15 @@ class Tables(PackageTest):
         gains[:] = 1
         self.assert_same(corrected[0].clusters(), expected)
 
+    def test_columns_of_python_objects_as_a_dataframe_has_them(self):
+        first = tpcd.open(self.simulate())[0]
+        plain = {"row": [5, 5], "pad": [20, 21], "dead": [1, 0]}
+        objects = np.array(
+            [(5, 20, "yes", "broken"), (5, 21, np.nan, None)], [(name, "O") for name in (*plain, "note")]
+        )
+        self.assert_same(first.clusters(gain=objects), first.clusters(gain=plain))
+        self.assertNotEqual(first.clusters(gain=objects).tobytes(), first.clusters().tobytes())
+
     def test_from_arrays(self):
         run = tpcd.open(self.simulate())
         digits, clusters, links = (
@@ -166,6 +177,9 @@ class Tables(PackageTest):
             noisy_pads={"sector": 3, "row": 17, "pad": 40},
             hot_pads=[(5, 20)],
             dead_links=[(31, 4), 212],
+        )
+        self.assertEqual(
+            tpcd.simulate(sectors=0, orbits=1, dead_links=range(9))[0].digits()["row"].min(), 140
         )
         self.assertEqual(
             [(one.id, one.run, one.first_orbit, one.orbits) for one in run], [(1, 77, 0, 2), (2, 77, 2, 2)]
