@@ -17,7 +17,7 @@
         assert_non_null(strstr(tpcd_last_error(), words)); \
     } while (0)
 
-enum { FRAMES = 2, WRITERS = 40 };
+enum { FRAMES = 2, ROUNDS = 3, WRITERS = 40 };
 
 typedef struct {
     char *bytes;
@@ -230,6 +230,53 @@ static void a_derived_context_has_its_own_gains_and_outlives_its_base(void **sta
     free(changed.bytes);
 }
 
+typedef struct {
+    const tpcd_input *input;
+    uint64_t clusters; /* of all rounds that succeeded */
+} counting;
+
+static void *count_clusters(void *argument)
+{
+    counting *self = argument;
+    for (int round = 0; round < ROUNDS; round++) {
+        tpcd_output *output;
+        uint64_t clusters;
+        if (tpcd_process(context, self->input, &output) == TPCD_OK &&
+            tpcd_output_counter(output, "clusters", &clusters) == TPCD_OK)
+            self->clusters += clusters;
+        tpcd_output_free(output);
+    }
+    return NULL;
+}
+
+/* Each call copies its frame, and the reader has only one spare block. */
+static void threads_may_share_a_reader(void **state)
+{
+    (void)state;
+    write_run(TPCD_PAYLOAD_PAGES, NULL);
+    tpcd_reader *reader;
+    tpcd_input *inputs[FRAMES];
+    pthread_t threads[FRAMES];
+    counting counts[FRAMES];
+    assert_ok(tpcd_reader_open((const char *[]){"."}, 1, NULL, &reader));
+    assert_string_equal(tpcd_reader_path(reader, 0), "./run.tf");
+    assert_null(tpcd_reader_path(reader, 1));
+    for (size_t i = 0; i < FRAMES; i++) {
+        assert_ok(tpcd_reader_load(reader, i, &inputs[i]));
+        counts[i] = (counting){.input = inputs[i]};
+        assert_int_equal(pthread_create(&threads[i], NULL, count_clusters, &counts[i]), 0);
+    }
+    tpcd_reader_free(reader);
+    for (size_t i = 0; i < FRAMES; i++) {
+        counting expected = {.input = simulated[i]};
+        count_clusters(&expected);
+        pthread_join(threads[i], NULL);
+        assert_true(expected.clusters > 0);
+        assert_int_equal(counts[i].clusters, expected.clusters);
+        tpcd_input_free(inputs[i]);
+    }
+}
+
 static void *open_many_writers(void *opened)
 {
     tpcd_writer *writers[WRITERS];
@@ -259,6 +306,7 @@ int main(void)
         cmocka_unit_test(memory_is_read_and_left_as_it_is),
         cmocka_unit_test(only_gzip_is_unpacked),
         cmocka_unit_test(a_derived_context_has_its_own_gains_and_outlives_its_base),
+        cmocka_unit_test(threads_may_share_a_reader),
         cmocka_unit_test(threads_may_each_have_writers),
     };
     return cmocka_run_group_tests(tests, set_up, tear_down);
