@@ -31,6 +31,11 @@ static bool has_side_file(const production *plan)
     return plan->files[SIDE].pattern && plan->files[SIDE].pattern[0];
 }
 
+static bool writes(const production *plan, tpcd_data_kind kind)
+{
+    return plan->files[MAIN].kind == kind || (has_side_file(plan) && plan->files[SIDE].kind == kind);
+}
+
 static bool is_run(const production *plan, size_t file)
 {
     return file == MAIN && plan->writes_run;
@@ -219,6 +224,7 @@ static exit_status produce_frames(invocation *call, const production *plan, sour
     bool recodes_to_flat = request.keeps_arrays && plan->files[MAIN].kind == TPCD_DATA_COMPRESSED;
     request.products = plan->products | (plan->writes_run || recodes_to_flat ? TPCD_WANT_TRIGGERS : 0);
     request.per_sector = false;
+    request.omits_links = !writes(plan, TPCD_DATA_LINKS);
     production_run self = {
         .plan = plan,
         .recodes_to_flat = recodes_to_flat,

@@ -142,6 +142,7 @@ tpcd_engine *tpcd_cpu_engine_new(const tpcd_processor_options *options, tpcd_poo
                                   .decompress = decompress,
                                   .emit_frame = emit_frame,
                                   .seed = seed,
+                                  .has_scratch_for_links = true,
                                   .rans = rans_by_isa[isa],
                                   .compression = compression_by_isa[isa],
                                   .decode_pages = decode_pages,

@@ -73,7 +73,8 @@ struct tpcd_engine {
     void (*emit_frame)(tpcd_engine *engine, tpcd_job *job);
     /* Seeds clusters in the host's memory. The links go to a buffer of `outputs`. */
     bool (*seed)(tpcd_engine *engine, tpcd_job *job);
-    bool seeds_as_it_emits; /* it takes its own clusters where they lie */
+    bool seeds_as_it_emits;     /* it takes its own clusters where they lie */
+    bool has_scratch_for_links; /* so a seeding whose links nobody reads need not bring room for them */
 
     const struct tpcd_rans_coder *rans; /* for the columns of a CTF; only an engine on the host has one */
     const struct tpcd_compression_kernels *compression; /* likewise */

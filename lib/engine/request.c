@@ -16,6 +16,16 @@ bool tpcd_request_needs(const tpcd_request *request, uint32_t products)
 
 bool tpcd_request_needs_links(const tpcd_request *request)
 {
-    return tpcd_request_needs(request, TPCD_WANT_STARTS) ||
+    return request->products & TPCD_WANT_STARTS || tpcd_request_keeps_links(request);
+}
+
+bool tpcd_request_wants_links(const tpcd_request *request)
+{
+    return request->products & TPCD_WANT_STARTS && !request->omits_links;
+}
+
+bool tpcd_request_keeps_links(const tpcd_request *request)
+{
+    return tpcd_request_wants_links(request) ||
            (tpcd_request_needs(request, TPCD_WANT_COMPRESSED) && request->compression.uses_tracks);
 }

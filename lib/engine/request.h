@@ -13,7 +13,8 @@ typedef struct {
     /* TPCD_WANT_CLUSTERS and so on. With none, the frame's pages are only counted. Labels need clusters too,
      * and a frame of labelled digits. The status is made by the daemon, from the tally. */
     uint32_t products;
-    bool per_sector; /* a payload of clusters for each sector */
+    bool per_sector;  /* a payload of clusters for each sector */
+    bool omits_links; /* the start hits come alone, which can take less memory */
     /* Compressed input is not decompressed, and its arrays go into the products as they are. The products can
      * then be only the flat buffer, the CTF and the trigger words, which keep their order. */
     bool keeps_arrays;
@@ -42,5 +43,11 @@ bool tpcd_request_needs(const tpcd_request *request, uint32_t products);
 
 /* Whether the clusters must be seeded: for start hits, or for the tracks of compression. */
 bool tpcd_request_needs_links(const tpcd_request *request);
+
+/* Whether the result is to have the links. */
+bool tpcd_request_wants_links(const tpcd_request *request);
+
+/* Whether the links must outlast the seeding: for the result, or for the tracks of compression. */
+bool tpcd_request_keeps_links(const tpcd_request *request);
 
 TPCD_END_C

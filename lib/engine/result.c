@@ -34,7 +34,7 @@ void tpcd_result_store_free_bytes(tpcd_result_store *store, tpcd_data_kind kind)
     store->bytes[kind] = (tpcd_bytes){0};
 }
 
-bool tpcd_result_store_add_seeds(tpcd_result_store *store, const tpcd_seeding seedings[TPCD_SECTORS])
+bool tpcd_result_store_add_starts(tpcd_result_store *store, const tpcd_seeding seedings[TPCD_SECTORS])
 {
     tpcd_result *result = &store->result;
     tpcd_bytes *starts = &store->bytes[TPCD_DATA_STARTS];
@@ -47,9 +47,13 @@ bool tpcd_result_store_add_seeds(tpcd_result_store *store, const tpcd_seeding se
         ok = tpcd_bytes_append(starts, seeding->starts.at, seeding->starts.count * sizeof(tpcd_start));
     result->tally.starts = count;
     tpcd_result_store_publish(store, TPCD_DATA_STARTS);
-    tpcd_result_add_payload(result, TPCD_DATA_LINKS, store->links->bytes,
-                            result->tally.clusters * sizeof(tpcd_link));
     return ok;
+}
+
+void tpcd_result_store_publish_links(tpcd_result_store *store)
+{
+    tpcd_result_add_payload(&store->result, TPCD_DATA_LINKS, store->links->bytes,
+                            store->result.tally.clusters * sizeof(tpcd_link));
 }
 
 void tpcd_result_store_drop_payloads(tpcd_result_store *store)

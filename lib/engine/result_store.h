@@ -31,8 +31,11 @@ void tpcd_result_store_publish(tpcd_result_store *store, tpcd_data_kind kind);
 /* Frees store->bytes[kind]. */
 void tpcd_result_store_free_bytes(tpcd_result_store *store, tpcd_data_kind kind);
 
-/* Makes payloads of the sectors' start hits, and of the links that the store has. False if memory ran out. */
-bool tpcd_result_store_add_seeds(tpcd_result_store *store, const tpcd_seeding seedings[TPCD_SECTORS]);
+/* Makes a payload of the sectors' start hits. False if memory ran out. */
+bool tpcd_result_store_add_starts(tpcd_result_store *store, const tpcd_seeding seedings[TPCD_SECTORS]);
+
+/* Makes a payload of the links that the store has. */
+void tpcd_result_store_publish_links(tpcd_result_store *store);
 
 /* Frees the payloads and empties their spans. */
 void tpcd_result_store_drop_payloads(tpcd_result_store *store);

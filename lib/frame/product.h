@@ -7,7 +7,7 @@
 TPCD_BEGIN_C
 
 /* A row has an identifier, a name, and members of tpcd_product. `output.products` can name the DEFAULT and
- * OPTIONAL rows. The links come with the start hits.
+ * OPTIONAL rows. The links come with the start hits, unless a request `omits_links`.
  *
  * The order counts. The rows above TRIGGERS are the sources of a frame's clusters, the rawest first. The rows
  * below TRIGGERS are never input. */

@@ -109,7 +109,7 @@ static void make_host_products(frame_run *run)
     /* What was only a means to another product goes now. */
     if (!wants(run, TPCD_WANT_CLUSTERS))
         tpcd_buffer_give_back(&run->store->clusters);
-    if (!wants(run, TPCD_WANT_STARTS))
+    if (!tpcd_request_wants_links(&run->order.request))
         tpcd_buffer_give_back(&run->store->links);
     for (tpcd_data_kind kind = 0; kind < TPCD_ALL_KINDS; kind++)
         if (!wants(run, 1u << kind))
@@ -224,7 +224,9 @@ static void after_making(frame_run *run, tpcd_data_kind kind)
 
 static void after_seeding(frame_run *run)
 {
-    bool ok = !wants(run, TPCD_WANT_STARTS) || tpcd_result_store_add_seeds(run->store, run->stage->seedings);
+    bool ok = !wants(run, TPCD_WANT_STARTS) || tpcd_result_store_add_starts(run->store, run->stage->seedings);
+    if (tpcd_request_wants_links(&run->order.request))
+        tpcd_result_store_publish_links(run->store);
     tpcd_stage_free_starts(run->stage);
     if (ok)
         make_next_product(run, 0);

@@ -128,8 +128,9 @@ static void publish_walk(cluster_walk *walk, tpcd_result_store *store)
         result->tally.starts = walk->starts_kept;
         result->payloads[TPCD_DATA_STARTS].at[0].size =
             sizeof(uint32_t) + walk->starts_kept * sizeof(tpcd_start);
-        result->payloads[TPCD_DATA_LINKS].at[0].size = walk->kept * sizeof(tpcd_link);
     }
+    if (walk->links)
+        result->payloads[TPCD_DATA_LINKS].at[0].size = walk->kept * sizeof(tpcd_link);
     if (walk->has_labels) {
         store->bytes[TPCD_DATA_LABELS].count = 0;
         walk->fits =

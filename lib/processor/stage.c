@@ -55,23 +55,25 @@ tpcd_buffer *tpcd_stage_take_buffer(tpcd_stage *stage, size_t size)
 tpcd_seeding *tpcd_stage_plan_seeding(tpcd_stage *stage, uint32_t sector,
                                       const tpcd_sector_clusters *clusters, size_t first_link)
 {
+    tpcd_link *links = stage->links ? (tpcd_link *)stage->links->bytes + first_link : NULL;
     stage->seedings[sector] = (tpcd_seeding){.settings = &stage->order.request->seeding,
                                              .sector = sector,
                                              .orbits = stage->order.orbits,
                                              .clusters = *clusters,
-                                             .links = (tpcd_link *)stage->links->bytes + first_link};
+                                             .links = links};
     return &stage->seedings[sector];
 }
 
 bool tpcd_stage_plan_seedings(tpcd_stage *stage, const tpcd_sector_clusters sectors[TPCD_SECTORS])
 {
-    stage->links = tpcd_stage_take_buffer(stage, tpcd_clusters_in_sectors(sectors) * sizeof(tpcd_link));
+    if (tpcd_request_keeps_links(stage->order.request) || !stage->order.engine->has_scratch_for_links)
+        stage->links = tpcd_stage_take_buffer(stage, tpcd_clusters_in_sectors(sectors) * sizeof(tpcd_link));
     size_t before = 0;
-    for (uint32_t sector = 0; stage->links && sector < TPCD_SECTORS; sector++) {
+    for (uint32_t sector = 0; stage->outcome == TPCD_DONE && sector < TPCD_SECTORS; sector++) {
         tpcd_stage_plan_seeding(stage, sector, &sectors[sector], before);
         before += tpcd_clusters_in_rows(sectors[sector].row_clusters);
     }
-    return stage->links != NULL;
+    return stage->outcome == TPCD_DONE;
 }
 
 void tpcd_stage_free_starts(tpcd_stage *stage)

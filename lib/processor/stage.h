@@ -38,11 +38,11 @@ bool tpcd_stage_admits(tpcd_stage *stage, size_t cluster_bytes);
 /* A buffer of the engine's outputs. NULL if the stage has failed, now or before. */
 tpcd_buffer *tpcd_stage_take_buffer(tpcd_stage *stage, size_t size);
 
-/* Prepares a sector's seeding, with its links from `first_link` on in the stage's buffer. */
+/* Prepares a sector's seeding, with its links from `first_link` on in the stage's buffer, if it has one. */
 tpcd_seeding *tpcd_stage_plan_seeding(tpcd_stage *stage, uint32_t sector,
                                       const tpcd_sector_clusters *clusters, size_t first_link);
 
-/* Takes the buffer for the links, and prepares all sectors. False if the stage has failed. */
+/* Takes the buffer for the links if it is needed, and prepares all sectors. False if the stage has failed. */
 bool tpcd_stage_plan_seedings(tpcd_stage *stage, const tpcd_sector_clusters sectors[TPCD_SECTORS]);
 
 /* Calls `done`, after which the stage may be gone. */

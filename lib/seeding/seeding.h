@@ -43,7 +43,9 @@ typedef struct {
     const tpcd_seed_settings *settings;
     uint32_t sector, orbits;
     tpcd_sector_clusters clusters;
-    tpcd_link *links; /* the caller's room for one for each cluster, with any content */
+    /* The caller's room for one for each cluster, with any content. It may be NULL if the engine
+     * `has_scratch_for_links`. */
+    tpcd_link *links;
 
     /* Written by the engine, and zero at the start. */
     tpcd_starts starts; /* by row and index; the caller frees them, whatever the outcome */

@@ -1,5 +1,5 @@
-/* The search by cells, and the count of what it would take. A batch of
- * clusters goes through each step together, so that no step waits for what the one before has just stored. */
+/* The search by cells, and the count of what it would take. A batch of clusters goes through each step
+ * together, so that no step waits for what the one before has just stored. */
 #include "cpu/seeding/cell_candidates.h"
 
 /* A batch's windows in one row. */

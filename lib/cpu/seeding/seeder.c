@@ -30,7 +30,7 @@ typedef struct {
     tpcd_job *job;
     tpcd_work work;
     atomic_bool out_of_memory;
-    tpcd_arena bins;
+    tpcd_arena scratch; /* for bins, and for links if the caller has no room */
 
     tpcd_seed_row rows[TPCD_ROWS];
     row_state states[TPCD_ROWS];
@@ -41,7 +41,7 @@ static void end_job(seeding_job *self)
 {
     tpcd_job *job = self->job;
     bool is_out_of_memory = self->out_of_memory;
-    tpcd_arena_clear(&self->bins);
+    tpcd_arena_clear(&self->scratch);
     for (uint32_t row = 0; row < TPCD_ROWS; row++)
         free(self->states[row].starts.at);
     free(self);
@@ -203,7 +203,7 @@ static void bin_row(void *context, uint32_t index, uint32_t worker)
     if (!needs_bins(self, index))
         return;
     tpcd_seed_row *row = &self->rows[index];
-    uint32_t *room = tpcd_arena_take(&self->bins, tpcd_seed_bin_words(row) * sizeof *room);
+    uint32_t *room = tpcd_arena_take(&self->scratch, tpcd_seed_bin_words(row) * sizeof *room);
     uint32_t *turns = reallocarray(NULL, row->count, sizeof *turns);
     if (room && turns)
         self->seeder->kernels->bin(row, room, turns);
@@ -281,6 +281,10 @@ static void measure_row(void *context, uint32_t index, uint32_t worker)
     tpcd_seed_row *row = &self->rows[index];
     if (row->count == 0)
         return;
+    if (!row->links && !(row->links = tpcd_arena_take(&self->scratch, row->count * sizeof *row->links))) {
+        self->out_of_memory = true;
+        return;
+    }
     row->scale =
         tpcd_row_scale_of(tpcd_geometry_get(), seeding->settings, seeding->orbits, seeding->sector, index);
     self->seeder->kernels->measure(row);
@@ -293,8 +297,9 @@ static void plan_rows(seeding_job *self, const tpcd_seeding *seeding)
     size_t before = 0;
     for (uint32_t row = 0; row < TPCD_ROWS; row++) {
         uint32_t count = seeding->clusters.row_clusters[row];
-        self->rows[row] = (tpcd_seed_row){
-            .count = count, .records = seeding->clusters.records + before, .links = seeding->links + before};
+        self->rows[row] = (tpcd_seed_row){.count = count,
+                                          .records = seeding->clusters.records + before,
+                                          .links = seeding->links ? seeding->links + before : NULL};
         self->first_slice[row + 1] =
             self->first_slice[row] + (proposes(self, row) ? TPCD_DIVIDE_UP(count, SLICE_CLUSTERS) : 0);
         before += count;
@@ -309,7 +314,7 @@ bool tpcd_cpu_seeder_start(tpcd_cpu_seeder *seeder, tpcd_job *job)
     self->seeder = seeder;
     self->job = job;
     self->work = tpcd_work_on(seeder->pool, self, job->rank);
-    self->bins = tpcd_arena_of(&seeder->scratch);
+    self->scratch = tpcd_arena_of(&seeder->scratch);
     plan_rows(self, job->seedings);
     job->outcome = TPCD_DONE;
     go_on(self, measure_row, TPCD_ROWS, after_measuring);

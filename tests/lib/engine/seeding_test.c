@@ -572,6 +572,28 @@ static void sectors_may_come_apart_in_any_order_and_at_any_address(void **state)
     free(digits.at);
 }
 
+/* Compression needs the links all the same. */
+static void start_hits_may_come_without_their_links(void **state)
+{
+    (void)state;
+    tpcd_digits digits = track_digits();
+    tpcd_frame frame = {.identity.orbits = 1, .digits = digits.at, .digit_count = digits.count};
+    for (uint32_t compresses = 0; compresses < 2; compresses++) {
+        tpcd_request request = tpcd_default_request(TPCD_WANT_STARTS | compresses * TPCD_WANT_COMPRESSED);
+        tpcd_result *whole = tpcd_processor_run(reference_engine, &frame, &request);
+        request.omits_links = true;
+        const tpcd_result *result = run_frame(&frame, &request);
+        assert_true(result->tally.starts > 0);
+        assert_int_equal(result->payloads[TPCD_DATA_LINKS].count, 0);
+        assert_same_bytes(tpcd_result_payload(result, TPCD_DATA_STARTS),
+                          tpcd_result_payload(whole, TPCD_DATA_STARTS));
+        assert_same_bytes(tpcd_result_payload(result, TPCD_DATA_COMPRESSED),
+                          tpcd_result_payload(whole, TPCD_DATA_COMPRESSED));
+        tpcd_result_release(&whole);
+    }
+    free(digits.at);
+}
+
 ENGINE_SUITE(seeding)
 {
     const struct CMUnitTest tests[] = {
@@ -596,6 +618,7 @@ ENGINE_SUITE(seeding)
         cmocka_unit_test(a_short_payload_or_a_repeated_sector_is_refused),
         cmocka_unit_test(a_frame_without_clusters_has_no_start_hits),
         cmocka_unit_test(sectors_may_come_apart_in_any_order_and_at_any_address),
+        cmocka_unit_test(start_hits_may_come_without_their_links),
     };
     return cmocka_run_group_tests(tests, open_engines, close_engines);
 }

@@ -1,3 +1,6 @@
 tpcd_find_tests(LINKS engine_harness LABELS threads)
-target_sources(seeding_run_search_test PRIVATE ../../engine/host_engines.c)
-target_include_directories(seeding_run_search_test PRIVATE ../../engine)
+foreach(test seeding_memory_test seeding_run_search_test)
+  target_sources(${test} PRIVATE ../../engine/host_engines.c)
+  target_include_directories(${test} PRIVATE ../../engine)
+endforeach()
+target_link_options(seeding_memory_test PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=reallocarray)
