@@ -45,6 +45,7 @@ function(tpcd_add_kernels module name)
     target_compile_definitions(${name}_${isa} PRIVATE TPCD_KERNEL_ISA=${isa})
     target_compile_options(${name}_${isa} PRIVATE ${${isa}_options})
     target_sources(tpcd_${module} PRIVATE $<TARGET_OBJECTS:${name}_${isa}>)
+    set_property(GLOBAL APPEND PROPERTY TPCD_KERNELS ${name}_${isa})
   endforeach()
 endfunction()
 
