@@ -6,30 +6,25 @@
 static const float gate = 12, steepest_slope = 2.5f;
 enum { LONGEST_GAP = 8 }; /* rows */
 
-TPCD_INLINE floats in_all_lanes(float value)
-{
-    return value - (floats){0};
-}
-
 /* Gives every lane the same helix. False if the piece is none. */
 static bool fit_piece(const tpcd_hit_map *map, const tpcd_hit *piece, uint32_t count, helix *fitted)
 {
     const tpcd_hit_place *a = tpcd_place_of(map, piece[0]), *b = tpcd_place_of(map, piece[1]);
     float x = map->rows[piece[0].row].x;
-    helix h = {.x = in_all_lanes(x),
-               .y = in_all_lanes(a->y),
-               .slope = in_all_lanes((b->y - a->y) / (map->rows[piece[1].row].x - x)),
-               .time = in_all_lanes(a->time),
-               .yy = in_all_lanes(y_variance),
-               .ss = in_all_lanes(1),
-               .cc = in_all_lanes(curvature_variance),
-               .tt = in_all_lanes(time_variance),
-               .dd = in_all_lanes(10)};
+    helix h = {.x = all_floats(x),
+               .y = all_floats(a->y),
+               .slope = all_floats((b->y - a->y) / (map->rows[piece[1].row].x - x)),
+               .time = all_floats(a->time),
+               .yy = all_floats(y_variance),
+               .ss = all_floats(1),
+               .cc = all_floats(curvature_variance),
+               .tt = all_floats(time_variance),
+               .dd = all_floats(10)};
     for (uint32_t k = 1; k < count; k++) {
-        move_to(&h, in_all_lanes(map->rows[piece[k].row].x));
+        move_to(&h, all_floats(map->rows[piece[k].row].x));
         spread expected = spread_of(&h);
         const tpcd_hit_place *place = tpcd_place_of(map, piece[k]);
-        floats y = in_all_lanes(place->y), time = in_all_lanes(place->time);
+        floats y = all_floats(place->y), time = all_floats(place->time);
         if (!(chi_square(&h, &expected, y, time)[0] < gate))
             return false;
         measure(&h, &expected, y, time, ~(ints){0});
@@ -43,7 +38,7 @@ static ints start_walk(follower *self, trail *found, uint32_t row, int32_t direc
 {
     uint32_t lane = tpcd_lowest_bit(~self->busy);
     ints is_new = wide_lane_numbers() == (int32_t)lane;
-    self->row = blend(is_new, (ints){0} + (int32_t)row, self->row);
+    self->row = blend(is_new, all_ints((int32_t)row), self->row);
     self->direction |= is_new & direction;
     self->gap &= ~is_new;
     self->trails[lane] = found;
@@ -153,7 +148,7 @@ TPCD_INLINE ints find_nearest(const tpcd_hit_map *map, ints rows, const helix *h
     floats half_time = square_root(gate * expected->time_variance), last_time = h->time + half_time;
     const unsigned_ints spans = spans_at(map, rows, h->time - half_time);
     const unsigned_ints first = GATHER(unsigned_ints, map->span_first, spans),
-                        limit = key_of(in_all_lanes(gate), 0);
+                        limit = key_of(all_floats(gate), 0);
     unsigned_ints best = limit, group = {0};
     for (uint32_t round = 0; round < TPCD_HIT_REACH / TPCD_HIT_GROUP; round++) {
         unsigned_ints best_in_group = limit;

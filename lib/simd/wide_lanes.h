@@ -10,6 +10,17 @@ TPCD_INLINE floats load_floats(const float *from)
     return (floats)load_words(from);
 }
 
+TPCD_INLINE ints all_ints(int32_t value)
+{
+    return (ints){0} + value;
+}
+
+/* Adding to zero would lose the sign of -0, and so the compiler would have to do the addition. */
+TPCD_INLINE floats all_floats(float value)
+{
+    return value - (floats){0};
+}
+
 /* 0, 1, 2 ... */
 TPCD_INLINE ints wide_lane_numbers(void)
 {

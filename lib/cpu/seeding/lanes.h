@@ -23,16 +23,6 @@ TPCD_INLINE void store_lanes(lane_array *array, ints vector)
     store_words(array->lanes, (words)vector);
 }
 
-TPCD_INLINE ints all_ints(int32_t value)
-{
-    return (ints){0} + value;
-}
-
-TPCD_INLINE floats all_floats(float value)
-{
-    return value - (floats){0};
-}
-
 TPCD_INLINE ints lesser_ints(ints a, ints b)
 {
 #ifdef TPCD_KERNEL_AVX2
