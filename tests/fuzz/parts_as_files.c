@@ -35,5 +35,6 @@ source *open_parts_as_files(const tpcd_spans *files, tpcd_file_kind named, const
     char *const paths[MAX_FILES] = {name, name, name};
     unopened = files->at;
     static input_watches watches;
-    return source_open(paths, files->count, &(source_options){*framing, accepted, &watches, NULL}, error);
+    const source_options options = {.framing = *framing, .accepted = accepted, .watches = &watches};
+    return source_open(paths, files->count, &options, error);
 }
