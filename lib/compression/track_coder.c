@@ -13,8 +13,9 @@ typedef struct {
 static point point_of(const tpcd_sector_plan *plan, const tpcd_track_tables *tables, tpcd_planned_hit hit)
 {
     float pad = (float)plan->records[hit.cluster].pad / TPCD_POSITION_SCALE;
-    float y = (pad + 0.5f - tables->half_pads[hit.row]) * tables->pad_width[hit.row];
-    return (point){tables->row_x[hit.row], plan->sector < TPCD_SIDE_SECTORS ? y : -y};
+    const tpcd_row_entry *row = &tables->rows[hit.row];
+    float y = (pad + 0.5f - row->half_pads) * row->pad_width;
+    return (point){row->x, plan->sector < TPCD_SIDE_SECTORS ? y : -y};
 }
 
 static float squared_distance(point a, point b)

@@ -113,7 +113,7 @@ TPCD_INLINE tpcd_truth tpcd_track_turn(tpcd_track *track, const tpcd_track_table
 /* Returns whether the track is lost. */
 TPCD_INLINE tpcd_truth tpcd_track_reach_row(tpcd_track *track, const tpcd_track_tables *tables)
 {
-    tpcd_real x = tpcd_look_up(tables->row_x, track->row);
+    tpcd_real x = tpcd_look_up_row(tables, track->row).x;
     tpcd_truth moves = x != track->filter.circle.x;
     if (tpcd_all(moves))
         return tpcd_filter_transport(&track->filter, x, tables->field, track->steps);

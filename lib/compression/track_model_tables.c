@@ -28,13 +28,12 @@ static void fill_geometry(tpcd_track_tables *tables)
 {
     const tpcd_geometry *geometry = tpcd_geometry_get();
     for (uint32_t row = 0; row < TPCD_ROWS; row++) {
-        tables->row_x[row] = tpcd_row_x(geometry, row);
-        tables->pad_width[row] = (float)(geometry->regions[geometry->row_region[row]].pad_width_um / 1e4);
-        tables->half_pads[row] = (float)geometry->row_pads[row] / 2;
+        float x = tpcd_row_x(geometry, row);
+        float pad_width = (float)(geometry->regions[geometry->row_region[row]].pad_width_um / 1e4);
+        float half_pads = (float)geometry->row_pads[row] / 2;
         int zone = (row >= FIRST_MIDDLE_ROW) + (row >= FIRST_OUTER_ROW);
         const float *y = y_errors[zone], *z = z_errors[zone];
-        tables->rows[row] = (tpcd_row_entry){
-            tables->row_x[row], tables->pad_width[row], tables->half_pads[row], y[0], y[1], y[2], z[0], z[1]};
+        tables->rows[row] = (tpcd_row_entry){x, pad_width, half_pads, y[0], y[1], y[2], z[0], z[1]};
     }
     for (uint32_t sector = 0; sector < TPCD_SECTORS; sector++) {
         uint32_t place = sector % TPCD_SIDE_SECTORS, mirrored = TPCD_SIDE_SECTORS - 1 - place;

@@ -10,7 +10,7 @@ enum {
     TPCD_SIDE_SECTORS = TPCD_SECTORS / 2,
 };
 
-/* What a step needs of its row, side by side so that a lane reads it in two loads. */
+/* What a step needs of its row, side by side so that a lane reads it in two loads. Lengths in cm. */
 #define TPCD_ROW_TERMS \
     x, pad_width, half_pads, y_error, y_error_by_drift, y_error_by_angle, z_error, z_error_by_drift
 
@@ -21,8 +21,6 @@ typedef struct {
 typedef struct {
     float field; /* the curvature in 1/cm for a q/pT of 1 c/GeV */
 
-    float row_x[TPCD_ROWS], pad_width[TPCD_ROWS]; /* cm */
-    float half_pads[TPCD_ROWS];
     float sector_sin[TPCD_SECTORS], sector_cos[TPCD_SECTORS];
     tpcd_row_entry rows[TPCD_ROWS];
 
