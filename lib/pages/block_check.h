@@ -27,7 +27,7 @@ TPCD_INLINE uint32_t tpcd_count_channels(const uint8_t *masks, uint32_t groups)
     uint32_t high;
     uint64_t low;
     tpcd_load_masks(masks, &low, &high);
-#ifdef __BMI2__
+#if defined TPCD_KERNEL_AVX2 || defined TPCD_KERNEL_AVX512 /* device code may see __BMI2__ too */
     low = __builtin_ia32_bzhi_di(low, 8 * groups);
     high = __builtin_ia32_bzhi_si(high, 8 * TPCD_MAX(groups, 8u) - 64);
 #else
