@@ -145,4 +145,3 @@ EMULATED emulated emulated_compress(emulated rest, uint64_t mask, emulated a, si
 #define _mm512_maskz_loadu_ps(mask, from) emulated_load(mask, from, 4).reals
 #define _mm256_loadu_epi16(from) _mm256_loadu_si256((const __m256i *)(from))
 #define _mm256_storeu_epi16(to, a) _mm256_storeu_si256((__m256i *)(to), a)
-#define _mm_loadu_epi8(from) _mm_loadu_si128((const __m128i *)(from))

@@ -53,8 +53,8 @@ TPCD_INLINE void write_block(const record_block *block, const tpcd_position *pos
     for (size_t i = 0; i < BLOCK; i++) {
         size_t row = positions[i].row;
         places[i] = __builtin_expect(row < TPCD_ALL_ROWS, 1) ? next[row]++ : &nowhere;
-        __builtin_prefetch((uint8_t *)places[i] + CACHE_LINE,
-                           1); /* the processor cannot follow so many rows */
+        /* The processor's own prefetcher cannot follow so many rows. */
+        __builtin_prefetch((uint8_t *)places[i] + CACHE_LINE, 1);
     }
     UNROLLED
     for (size_t i = 0; i < BLOCK; i++) {

@@ -224,12 +224,13 @@ static void sort_crowded_bucket(row_plan plan, size_t first, size_t count, tpcd_
 void FOR_ISA(sort_row)(tpcd_cluster *from, tpcd_cluster *to, size_t count, tpcd_sort_room *room)
 {
     assert(count <= TPCD_MOST_TO_SORT);
-    bool is_simple = count <= TPCD_MOST_TO_INSERT || tpcd_is_sorted(from, count);
-    row_plan plan = is_simple ? (row_plan){0} : take_row(from, count, room);
-    if (plan.buckets <= 1) {
+    /* A row that ends at the time at which it begins is most likely one crowd. */
+    if (count <= TPCD_MOST_TO_INSERT || tpcd_cluster_time(from) == tpcd_cluster_time(from + count - 1) ||
+        tpcd_is_sorted(from, count)) {
         tpcd_sort_by_buckets(from, to, count, room);
         return;
     }
+    row_plan plan = take_row(from, count, room);
     make_keys(plan);
     place_buckets(plan);
     deal_keys(plan);

@@ -98,15 +98,18 @@ static void sort(tpcd_cluster *from, tpcd_cluster *spare, tpcd_cluster *to, size
     bool may_be_crowded = accumulate(places, rule.buckets);
     tpcd_deal_to_buckets(from, count, rule, places, spare);
 
-    /* The next level takes `places` over, so crowded buckets are told by their clusters. */
-    for (size_t first = 0, end; may_be_crowded && first + TPCD_MOST_TO_INSERT < count; first++) {
-        uint32_t bucket = tpcd_bucket_of(&spare[first], rule);
-        for (end = first + TPCD_MOST_TO_INSERT; end < count && tpcd_bucket_of(&spare[end], rule) == bucket;)
+    /* The next level takes `places` over, so crowded buckets are told by their clusters. None fits between
+     * the end of a bucket and the next probe. */
+    for (size_t probe = TPCD_MOST_TO_INSERT; may_be_crowded && probe < count;) {
+        uint32_t bucket = tpcd_bucket_of(&spare[probe], rule);
+        size_t first = probe, end = probe + 1;
+        while (first > 0 && tpcd_bucket_of(&spare[first - 1], rule) == bucket)
+            first--;
+        while (end < count && tpcd_bucket_of(&spare[end], rule) == bucket)
             end++;
-        if (end > first + TPCD_MOST_TO_INSERT) {
+        if (end - first > TPCD_MOST_TO_INSERT)
             sort(spare + first, from + first, spare + first, end - first, places);
-            first = end - 1;
-        }
+        probe = end + TPCD_MOST_TO_INSERT;
     }
     insert(spare, to, count);
 }

@@ -44,9 +44,11 @@ TPCD_INLINE uint32_t tpcd_key_word(const tpcd_cluster *cluster, uint32_t word)
 {
     if (word == 0)
         return tpcd_cluster_time(cluster);
-    if (word == TPCD_KEY_WORDS - 1)
-        return cluster->time_and_flags >> TPCD_FLAGS_SHIFT;
-    return (uint32_t)(tpcd_cluster_tie_break(cluster) >> (word == 1 ? 32 : 0));
+    if (word == 1) /* a shift by a constant leaves only that half's fields to be read */
+        return (uint32_t)(tpcd_cluster_tie_break(cluster) >> 32);
+    if (word == 2)
+        return (uint32_t)tpcd_cluster_tie_break(cluster);
+    return cluster->time_and_flags >> TPCD_FLAGS_SHIFT;
 }
 
 TPCD_INLINE uint32_t tpcd_bucket_of(const tpcd_cluster *cluster, tpcd_bucket_rule rule)
