@@ -24,14 +24,13 @@ TPCD_INLINE void tpcd_load_masks(const uint8_t *masks, uint64_t *low, uint32_t *
 /* The channels in `groups` mask bytes. Always reads ten, which keeps it free of branches. */
 TPCD_INLINE uint32_t tpcd_count_channels(const uint8_t *masks, uint32_t groups)
 {
-    uint32_t high;
+    uint32_t low_groups = TPCD_MIN(groups, 8u), high_groups = groups - low_groups, high;
     uint64_t low;
     tpcd_load_masks(masks, &low, &high);
 #if defined TPCD_KERNEL_AVX2 || defined TPCD_KERNEL_AVX512 /* device code may see __BMI2__ too */
     low = __builtin_ia32_bzhi_di(low, 8 * groups);
-    high = __builtin_ia32_bzhi_si(high, 8 * TPCD_MAX(groups, 8u) - 64);
+    high = __builtin_ia32_bzhi_si(high, 8 * high_groups);
 #else
-    uint32_t low_groups = TPCD_MIN(groups, 8u), high_groups = groups - low_groups;
     low &= ~(UINT64_MAX << 4 * low_groups << 4 * low_groups);
     high &= (1u << 8 * high_groups) - 1;
 #endif
