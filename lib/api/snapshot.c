@@ -62,9 +62,11 @@ tpcd_status snapshot_take(snapshot **self, const tpcd_input *input, const tpcd_f
     if (!*self)
         return API_NO_MEMORY();
     tpcd_status status = copy_payloads(*self, *frame, input->path);
-    source_forget(input->reader->frames, *frame);
+    const source *frames = input->reader->frames;
+    source_forget(frames, *frame);
     *frame = &(*self)->frame;
-    return api_input_check_files(input) == TPCD_OK ? status : TPCD_ERROR_FILE;
+    return source_check_unchanged(frames, &input->frame, input->is_partial, api_error()) ? status
+                                                                                         : TPCD_ERROR_FILE;
 }
 
 void snapshot_end(snapshot **self, const tpcd_input *input)
