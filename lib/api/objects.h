@@ -1,6 +1,7 @@
 /* What lies behind the opaque types of tpcd.h. */
 #pragma once
 
+#include "files/source/field_watch.h"
 #include "files/source/source.h"
 #include "files/tables/result_table.h"
 #include "settings/processor_setup.h"
@@ -31,6 +32,8 @@ struct tpcd_reader {
     input_watches watches;
     TPCD_ARRAY(char *) paths;
     text description;
+    pthread_mutex_t lock; /* of `field` */
+    field_watch field;
     snapshot *_Atomic spare;  /* or NULL */
     atomic_size_t references; /* the caller's and one for each input */
 };

@@ -145,6 +145,14 @@ static tpcd_status warn_of_faults(processing *self, const tpcd_frame_lack *lack)
     return fits ? TPCD_OK : API_NO_MEMORY();
 }
 
+static void compare_field(const tpcd_input *input, const tpcd_result *result)
+{
+    pthread_mutex_lock(&input->reader->lock);
+    field_watch_compare(&input->reader->field, &input->frame.identity, &result->source, input->path,
+                        &api_listener);
+    pthread_mutex_unlock(&input->reader->lock);
+}
+
 static tpcd_status plan(processing *self)
 {
     tpcd_output *output = self->output;
@@ -179,6 +187,8 @@ static tpcd_status fill_output(processing *self)
         return TPCD_ERROR_FILE;
     if (status != TPCD_OK)
         return status;
+    if (self->input->reader)
+        compare_field(self->input, self->output->result);
     const tpcd_frame_lack lack = find_lack(self);
     self->output->is_incomplete = !tpcd_frame_is_complete(&lack, &self->output->result->tally);
     return self->query ? warn_of_faults(self, &lack) : TPCD_OK;

@@ -43,6 +43,7 @@ static tpcd_status open_reader(const char *const *paths, size_t count, const tpc
     if (!self)
         return API_NO_MEMORY();
     atomic_init(&self->references, 1);
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     tpcd_status status = keep_paths(self, paths, count) ? find_frames(self, content, given) : API_NO_MEMORY();
     if (status == TPCD_OK)
         *made = self;

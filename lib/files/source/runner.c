@@ -1,5 +1,6 @@
 #include "files/source/runner.h"
 
+#include "files/source/field_watch.h"
 #include "files/source/frame_progress.h"
 
 #include <inttypes.h>
@@ -32,13 +33,7 @@ struct runner {
     bool has_failed;
     tpcd_error failure;
     bool is_incomplete; /* the frame last counted */
-
-    /* The last frame of compressed clusters. */
-    struct {
-        uint32_t run;
-        float bz;
-        int32_t max_time_bin;
-    } coded;
+    field_watch field;
 
     slot slots[MAX_IN_FLIGHT];
     size_t submitted, released;
@@ -188,28 +183,6 @@ static verdict stop_for_memory(runner *self)
     return STOP_RUNNER;
 }
 
-/* No checksum covers the field and the last time bin, but a run has only one of each. Run 0 is unknown. */
-static void compare_with_run(runner *self, const slot *place)
-{
-    const tpcd_frame_identity *frame = &place->frame.identity;
-    const tpcd_flat_header *header = &place->result->source;
-    if (header->attached == 0 && header->unattached == 0)
-        return;
-    if (frame->run != 0 && frame->run == self->coded.run &&
-        (header->bz != self->coded.bz || header->max_time_bin != self->coded.max_time_bin)) {
-        self->totals->doubts++;
-        listener_warn(source_listener(self->plan.input),
-                      "%s: frame %" PRIu64
-                      " states a field of %.9g kG and the last time bin %d, but the frame before it in run "
-                      "%u states %.9g kG and %d; one of them may be damaged",
-                      place->path, frame->id, header->bz, header->max_time_bin, frame->run, self->coded.bz,
-                      self->coded.max_time_bin);
-    }
-    self->coded.run = frame->run;
-    self->coded.bz = header->bz;
-    self->coded.max_time_bin = header->max_time_bin;
-}
-
 /* Checks a processed frame, applies the selection, and adds the frame to the totals. */
 static verdict conclude_frame(runner *self, slot *place)
 {
@@ -220,7 +193,8 @@ static verdict conclude_frame(runner *self, slot *place)
     if (result->outcome == TPCD_DONE && is_undecoded(self, place, &reason))
         return refuse_frame(self, place, TPCD_BAD_INPUT, &reason);
     if (result->outcome == TPCD_DONE)
-        compare_with_run(self, place);
+        self->totals->doubts += !field_watch_compare(&self->field, &place->frame.identity, &result->source,
+                                                     place->path, source_listener(self->plan.input));
     if (result->outcome == TPCD_DONE && self->filter) {
         const tpcd_selector selector = filter_as_selector(self->filter);
         if (!tpcd_processor_select(self->plan.processor, &place->frame, &place->request, &selector,
