@@ -127,11 +127,15 @@ class Mistakes(PackageTest):
             self.assertRaisesRegex(tpcd.DataWarning, "cut.tf: frame 2 is incomplete", use, run)
 
     def test_a_field_that_changes_within_a_run_is_warned_of(self):
+        os.mkdir("run")
         for number, bz in enumerate((5, 5, 2), 1):
-            self.write(f"run7_tf{number}.ctf", self.first.compress(compression_bz=bz))
-        run = tpcd.open([f"run7_tf{number}.ctf" for number in (1, 2, 3)])
+            self.write(f"run/run7_tf{number}.ctf", self.first.compress(compression_bz=bz))
+        run = tpcd.open("run")
         self.assertEqual(len(run[0].clusters()), len(run[1].clusters()))
         self.assertRaisesRegex(tpcd.DataWarning, "frame 3 states a field of 2 kG .* 5 kG", run[2].clusters)
+        self.assertIn(
+            "frame 3 states", self.tpcd("decompress", "run", "-o", os.devnull, "--strict", status=3).stderr
+        )
 
     def test_a_file_that_changes_is_not_touched(self):
         os.truncate("in.raw", 0)
