@@ -26,7 +26,7 @@ foreach(test builder/assembly builder/groups service/flow service/messages servi
   endforeach()
 endforeach()
 tpcd_label(repeat cuda.daemon.assembly.1 cuda.daemon.assembly.4 cuda.daemon.groups.1 cuda.daemon.messages.1
-                  cuda.daemon.vectors.1 cuda.daemon.vectors.4)
+                  cuda.daemon.vectors.1 cuda.daemon.vectors.4 cuda.daemon.flow.1)
 
 # These tests are of the host's side, and the A10's small thread blocks are the quickest to emulate.
 get_directory_property(tests TESTS)
