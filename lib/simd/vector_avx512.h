@@ -1,7 +1,7 @@
 /* The AVX-512 form of the operations that vector.h lists. */
 #pragma once
 
-#include <immintrin.h>
+#include "simd/vector_x86.h"
 
 #define ISA_NAME "AVX-512"
 
@@ -68,17 +68,6 @@ TPCD_INLINE words interleave_low(words a, words b)
 TPCD_INLINE words interleave_high(words a, words b)
 {
     return (words)_mm512_unpackhi_epi16((__m512i)a, (__m512i)b);
-}
-
-TPCD_INLINE eight_words expand_bytes(const uint8_t *from, size_t mask, const tpcd_mask_tables *tables)
-{
-    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from), (__m128i)load_eight(tables->ranks[mask]));
-}
-
-TPCD_INLINE eight_words pick_words(const uint16_t *from, size_t mask, const tpcd_mask_tables *tables)
-{
-    return (eight_words)_mm_shuffle_epi8((__m128i)load_eight(from),
-                                         (__m128i)load_eight(tables->set_words[mask]));
 }
 
 /* The lanes whose bits are set, packed at the front. */
