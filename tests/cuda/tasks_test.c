@@ -116,13 +116,21 @@ static tpcd_result *compress_one_sector(uint32_t row_clusters)
     return given.expected;
 }
 
+/* A frame to decompress. It borrows its flat buffer from `source`, which the caller releases. */
+static subject large_subject(tpcd_result **source)
+{
+    *source = compress_one_sector(16000);
+    subject large = subject_of(tpcd_result_payload(*source, TPCD_DATA_COMPRESSED), true, TPCD_WANT_CLUSTERS);
+    settle_subject(&large);
+    return large;
+}
+
 /* The large frame needs about 2.2 MB, which is more than a share, and the others need less. */
 static void a_frame_may_take_all_the_memory_and_no_more(void **state)
 {
     (void)state;
-    tpcd_result *source = compress_one_sector(16000);
-    subject large = subject_of(tpcd_result_payload(source, TPCD_DATA_COMPRESSED), true, TPCD_WANT_CLUSTERS);
-    settle_subject(&large);
+    tpcd_result *source;
+    subject large = large_subject(&source);
     tpcd_processor_options options = options_for(TPCD_BACKEND_CUDA);
     options.device_memory = 4u << 20;
     assert_true(open_tested("memory=4194304", options)); /* the device would refuse more */
@@ -159,9 +167,8 @@ static void a_frame_may_take_all_the_memory_and_no_more(void **state)
 static void large_frames_that_fit_together_are_decompressed_side_by_side(void **state)
 {
     (void)state;
-    tpcd_result *source = compress_one_sector(16000);
-    subject large = subject_of(tpcd_result_payload(source, TPCD_DATA_COMPRESSED), true, TPCD_WANT_CLUSTERS);
-    settle_subject(&large);
+    tpcd_result *source;
+    subject large = large_subject(&source);
     tpcd_processor_options options = options_for(TPCD_BACKEND_CUDA);
     options.threads = 1;
     options.streams = 4;
@@ -187,9 +194,8 @@ static void large_frames_that_fit_together_are_decompressed_side_by_side(void **
 static void by_default_a_frame_waits_for_memory_that_the_card_lacks(void **state)
 {
     (void)state;
-    tpcd_result *source = compress_one_sector(16000);
-    subject large = subject_of(tpcd_result_payload(source, TPCD_DATA_COMPRESSED), true, TPCD_WANT_CLUSTERS);
-    settle_subject(&large);
+    tpcd_result *source;
+    subject large = large_subject(&source);
     tpcd_processor_options options = options_for(TPCD_BACKEND_CUDA);
     options.threads = 1;
     options.device_memory = 0;
